@@ -1,5 +1,7 @@
 """The errors that the package raises on purpose."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -13,3 +15,15 @@ class ConvergenceError(RuntimeError):
     def __init__(self, message: str, estimate: Any = None) -> None:
         super().__init__(message)
         self.estimate = estimate
+
+
+@contextmanager
+def naming(files: Sequence[str]) -> Iterator[None]:
+    """Put the files' names in front of an ``InputError`` raised by the work on them."""
+    try:
+        yield
+    except InputError as error:
+        if not files:
+            raise
+        shown = files if len(files) <= 4 else [*files[:3], f"and {len(files) - 3} more"]
+        raise InputError(f"{', '.join(shown)}: {error}") from error.__cause__

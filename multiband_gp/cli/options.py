@@ -5,13 +5,11 @@ from __future__ import annotations
 import json
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from multiband_gp.errors import InputError
-from multiband_gp.files import atomic_path
+from multiband_gp.errors import InputError, naming
 
 if TYPE_CHECKING:
     from multiband_gp.data import LightCurve
@@ -19,39 +17,18 @@ if TYPE_CHECKING:
 _COLUMN_ROLES = ("time", "value", "error", "band", "survey", "object")
 
 
-def add_columns(parser: ArgumentParser) -> None:
-    """The flags that say which column is which; ``chosen_columns`` reads them back."""
+def add_reading(parser: ArgumentParser) -> Any:
+    """The flags for any table; ``reading`` reads them back. Returns the group to add others to."""
     group = parser.add_argument_group("columns, where they are not recognised")
     for role in _COLUMN_ROLES:
         group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of the {role}")
     group.add_argument(
         "--columns",
+        type=names,
         metavar="ROLES",
         help="every column's role, in order: band,time,mag,error or time,-,flux:g,error:g",
     )
-
-
-def chosen_columns(arguments: Namespace) -> dict[str, str] | list[str] | None:
-    """The ``columns=`` that the flags of ``add_columns`` ask for."""
-    named = {role: getattr(arguments, f"{role}_column") for role in _COLUMN_ROLES}
-    named = {role: column for role, column in named.items() if column is not None}
-    if named and arguments.columns:
-        raise InputError(f"Give --columns or --{next(iter(named))}-column, not both.")
-    return _names(arguments.columns) if arguments.columns else named or None
-
-
-def add_files(parser: ArgumentParser, *, required: bool = True) -> None:
-    """FILE... with the flags for reading and selecting; ``read_files`` reads them."""
-    parser.add_argument(
-        "files",
-        nargs="+" if required else "*",
-        metavar="FILE",
-        help="one source's light curve, in one file or several",
-    )
-    add_columns(parser)
-    group = parser.add_argument_group("what the files do not say")
-    group.add_argument("--band", type=_names, metavar="NAMES", help="each file's band: g,r,i")
-    group.add_argument("--survey", type=_names, metavar="NAMES", help="each file's survey")
+    group = parser.add_argument_group("how to read the files")
     group.add_argument("--unit", help="the unit of values that have none: mag, mJy, ...")
     group.add_argument(
         "--time-offset",
@@ -65,16 +42,45 @@ def add_files(parser: ArgumentParser, *, required: bool = True) -> None:
     group.add_argument(
         "--default-error", type=float, metavar="ERROR", help="the error of rows that give none"
     )
+    group.add_argument("--keep-flagged", action="store_true", help="ignore quality flags")
+    return group
+
+
+def reading(arguments: Namespace) -> dict[str, Any]:
+    """The options of ``read`` that the flags of ``add_reading`` ask for."""
+    named = {role: getattr(arguments, f"{role}_column") for role in _COLUMN_ROLES}
+    named = {role: column for role, column in named.items() if column is not None}
+    if named and arguments.columns:
+        raise InputError(f"Give --columns or --{next(iter(named))}-column, not both.")
+    same = "unit", "time_offset", "date_order", "default_error", "keep_flagged"
+    return {"columns": arguments.columns or named or None, **picked(arguments, *same)}
+
+
+def picked(arguments: Namespace, *flags: str) -> dict[str, Any]:
+    """Flags that are passed on under their own names."""
+    return {flag: getattr(arguments, flag) for flag in flags}
+
+
+def add_files(parser: ArgumentParser, *, required: bool = True) -> None:
+    """FILE... with the flags for reading and selecting; ``read_files`` reads them."""
+    parser.add_argument(
+        "files",
+        nargs="+" if required else "*",
+        metavar="FILE",
+        help="one source's light curve, in one file or several",
+    )
+    group = add_reading(parser)
+    group.add_argument("--band", type=names, metavar="NAMES", help="each file's band: g,r,i")
+    group.add_argument("--survey", type=names, metavar="NAMES", help="each file's survey")
     group = parser.add_argument_group("selection")
     group.add_argument(
-        "--object", type=_names, metavar="ID", help="one source, from a file of several"
+        "--object", type=names, metavar="ID", help="one source, from a file of several"
     )
-    group.add_argument("--bands", type=_names, metavar="NAMES", help="keep these bands: g,r")
-    group.add_argument("--surveys", type=_names, metavar="NAMES", help="keep these surveys")
+    group.add_argument("--bands", type=names, metavar="NAMES", help="keep these bands: g,r")
+    group.add_argument("--surveys", type=names, metavar="NAMES", help="keep these surveys")
     group.add_argument(
         "--time-range", nargs=2, type=float, metavar=("FIRST", "LAST"), help="keep these MJDs"
     )
-    group.add_argument("--keep-flagged", action="store_true", help="ignore quality flags")
     group.add_argument("--bin", type=float, metavar="DAYS", help="average within bins this wide")
 
 
@@ -83,34 +89,12 @@ def read_files(arguments: Namespace) -> LightCurve:
     from multiband_gp.data import read
 
     lc = read(
-        *arguments.files,
-        columns=chosen_columns(arguments),
-        band=arguments.band,
-        survey=arguments.survey,
-        unit=arguments.unit,
-        time_offset=arguments.time_offset,
-        date_order=arguments.date_order,
-        default_error=arguments.default_error,
-        object=arguments.object,
-        keep_flagged=arguments.keep_flagged,
+        *arguments.files, **reading(arguments), **picked(arguments, "band", "survey", "object")
     )
-    with naming_files(arguments):
+    with naming(arguments.files):
         if arguments.bands or arguments.time_range or arguments.surveys:
             lc = lc.select(arguments.bands, arguments.time_range, arguments.surveys)
         return lc if arguments.bin is None else lc.bin(arguments.bin)
-
-
-@contextmanager
-def naming_files(arguments: Namespace) -> Iterator[None]:
-    """Put the files' names in front of an ``InputError`` raised by the work on them."""
-    try:
-        yield
-    except InputError as error:
-        files = [str(file) for file in arguments.files]
-        if not files or str(error).startswith(files[0]):
-            raise
-        shown = files if len(files) <= 4 else [*files[:3], f"and {len(files) - 3} more"]
-        raise InputError(f"{', '.join(shown)}: {error}") from error
 
 
 def add_seed(parser: ArgumentParser) -> None:
@@ -124,6 +108,12 @@ def add_period(parser: ArgumentParser) -> None:
         type=float,
         metavar=("MIN", "MAX"),
         help="the range of periods in days (default: from the sampling)",
+    )
+
+
+def add_trials(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--trials", type=int, default=1, metavar="N", help="the object was picked from N (1)"
     )
 
 
@@ -145,11 +135,6 @@ def to_json(record: Mapping[str, Any]) -> str:
     return json.dumps(_plain(record), indent=2, allow_nan=False)
 
 
-def write_json(path: Path, record: Mapping[str, Any]) -> None:
-    with atomic_path(path) as draft:
-        draft.write_text(to_json(record), encoding="utf-8")
-
-
 def _plain(item: Any) -> Any:
     if hasattr(item, "tolist"):
         item = item.tolist()
@@ -162,8 +147,14 @@ def _plain(item: Any) -> Any:
     return str(item) if isinstance(item, Path) else item
 
 
-def _names(text: str) -> list[str]:
+def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
+
+
+def rank(text: str) -> int | str:
+    if text.casefold() != "full" and not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is neither a whole number nor full")
+    return int(text) if text.isdecimal() else "full"
 
 
 def _seed(text: str) -> int:

@@ -39,7 +39,9 @@ def _load_fits(content: bytes) -> list[Table]:
     with fits.open(io.BytesIO(content)) as units:
         for unit in units:
             if isinstance(unit, fits.BinTableHDU | fits.TableHDU):
-                table = AstropyTable.read(unit, unit_parse_strict="silent", astropy_native=False)
+                table = AstropyTable.read(
+                    unit, format="fits", unit_parse_strict="silent", astropy_native=False
+                )
                 table.meta = {**units[0].header, **unit.header}
                 tables.append(from_astropy(table, name=unit.name))
     return tables

@@ -9,6 +9,8 @@ from multiband_gp.data.times import Clock
 
 UPPER_LIMIT = "upper limit"
 FLAGGED = "quality flag"
+NEGATIVE_SHARE = 0.02
+"""Fluxes that are negative more often than this are taken to be differences."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Archive:
     """Those with a band are all read; of the others, the first that the file has."""
     differences: Measure | None = None
     """Read instead where more than ``negative_share`` of its values are negative."""
-    negative_share: float = 0.02
+    negative_share: float = NEGATIVE_SHARE
     time: str | None = None
     time_zero: float | None = None
     band: str | None = None

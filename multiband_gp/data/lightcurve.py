@@ -17,6 +17,7 @@ from multiband_gp.data.inputs import Labels, as_days, as_labels, as_measurements
 from multiband_gp.data.ordering import canonical_order, index_series
 from multiband_gp.data.units import JANSKYS, MAGNITUDE, convert, standard_unit
 from multiband_gp.errors import InputError
+from multiband_gp.printing import Printable, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +27,7 @@ MAX_POINTS = 10_000_000
 _SAME: Any = object()
 
 
-class LightCurve:
+class LightCurve(Printable):
     """Measurements of one source in one or more bands. Immutable.
 
     ``time`` (days), ``value`` and ``error`` have length N, in any order; ``error`` may be one
@@ -280,15 +281,13 @@ class LightCurve:
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save as .csv, .tsv, .ecsv, .fits, .vot, .parquet or .xlsx, for ``read`` to read."""
-        from multiband_gp.data.writing import write_table
+        from multiband_gp.data.writing import write_light_curve
 
-        write_table(self.to_pandas(), self.unit, path)
+        write_light_curve(self, path)
 
-    def __repr__(self) -> str:
-        return summary.as_text(self)
-
-    def _repr_html_(self) -> str:
-        return summary.as_html(self)
+    def table(self) -> Table:
+        """A row for each series; it is how a light curve prints."""
+        return summary.as_table(self)
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import cells, headers
 from multiband_gp.data.filters import is_filter
-from multiband_gp.data.layout import Measure
+from multiband_gp.data.layout import NEGATIVE_SHARE, Measure
 from multiband_gp.data.sentinels import SENTINELS
 from multiband_gp.data.table import Table
 from multiband_gp.data.time_columns import own_time
@@ -197,7 +197,7 @@ def _magnitudes_or_differences(table: Table, measures: list[Measure]) -> Measure
     magnitudes = [measure for measure in measures if measure.unit == MAGNITUDE]
     fluxes = [measure for measure in measures if measure.unit != MAGNITUDE]
     if len(fluxes) == 1 and (
-        not magnitudes or negative_share(table.numbers(fluxes[0].value)) > 0.02
+        not magnitudes or negative_share(table.numbers(fluxes[0].value)) > NEGATIVE_SHARE
     ):
         return fluxes[0]
     if len(magnitudes) != 1:

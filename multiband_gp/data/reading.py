@@ -1,7 +1,6 @@
 """``read``: from files and tables to one light curve."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -22,7 +21,7 @@ from multiband_gp.data.roles import Columns
 from multiband_gp.data.sources import ALL, MERGE_HINT, names_object, one_source
 from multiband_gp.data.table import Table
 from multiband_gp.data.units import MAGNITUDE, standard_unit
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, naming
 
 Names = str | Sequence[str | None] | None
 
@@ -96,7 +95,7 @@ def _parts(
     surveys = filenames.surveys_named([given.path for given in inputs], bands)
     parts, unmatched = [], {given.object for given in inputs} - {None, ALL}
     for given, file_band, file_survey in zip(inputs, bands, surveys, strict=True):
-        with _naming(given.label):
+        with naming([given.label]):
             tables = load_file(given.path) if given.path else [as_table(given.source)]
             for table, layout, table_band in _light_curves(tables, given, columns, date_order):
                 # An identifier belongs to one archive; the other files need only be of one source.
@@ -111,7 +110,7 @@ def _parts(
                 _check_errors(rows, layout)
                 rows = _labelled(rows, given, table_band or file_band, file_survey)
                 parts.append(Part(given.label, rows, layout, source, layout.unit))
-    with _naming(_listed(inputs)):
+    with naming([given.label for given in inputs]):
         if unmatched and parts:
             raise InputError(
                 f"found no object {unmatched.pop()!r}; if no column names the objects, "
@@ -120,19 +119,6 @@ def _parts(
         _check_unit_was_used(inputs, parts)
         check_usable(parts)
     return parts
-
-
-def _listed(inputs: list[_Input]) -> str:
-    more = f" and {len(inputs) - 3} more" if len(inputs) > 3 else ""
-    return ", ".join(given.label for given in inputs[:3]) + more
-
-
-@contextmanager
-def _naming(label: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from error.__cause__
 
 
 def _inputs(sources: tuple[Any, ...], **options: Any) -> list[_Input]:

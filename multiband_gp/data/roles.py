@@ -7,6 +7,7 @@ import numpy as np
 
 from multiband_gp.data import headers
 from multiband_gp.data.label_columns import holds_filters
+from multiband_gp.data.sentinels import SENTINELS
 from multiband_gp.data.table import Table
 from multiband_gp.errors import InputError
 
@@ -97,7 +98,7 @@ def headerless_roles(table: Table) -> Roles:
 
 def _is_usual_order(table: Table, time: str, value: str, error: str) -> bool:
     values, errors = (table.numbers(name) for name in (value, error))
-    good = np.isfinite(values) & (errors > 0) & (np.abs(values) != 99.99)
+    good = np.isfinite(values) & (errors > 0) & ~np.isin(values, SENTINELS)
     if good.sum() < 3:
         return True
     values, errors = values[good], errors[good]

@@ -1,40 +1,43 @@
-"""How a light curve prints, in a terminal and in a notebook."""
+"""A light curve in a few numbers."""
 
 from collections.abc import Mapping
-from html import escape
 from typing import Any
 
 import numpy as np
+
+from multiband_gp.arrays import Ints
+from multiband_gp.printing import Table
 
 
 def reasons(dropped: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
 
 
-def as_text(lc: Any) -> str:
-    headline, rows, footnote = _summary(lc)
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ["  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
-    return "\n".join([headline, *lines, footnote]).rstrip()
+def describe(lc: Any, names: tuple[str, ...], index: Ints) -> dict[str, dict[str, Any]]:
+    """Each band or each series, where ``index`` (N,) is the rows' place in ``names``."""
+    masks = ((name, index == place) for place, name in enumerate(names))
+    return {
+        name: {
+            "n_points": mine.sum(),
+            "time_min": lc.time[mine][0],
+            "time_max": lc.time[mine][-1],
+            "median": np.median(lc.value[mine]),
+            "median_error": np.median(lc.error[mine]),
+        }
+        for name, mine in masks
+    }
 
 
-def as_html(lc: Any) -> str:
-    headline, (header, *body), footnote = _summary(lc)
-    rows = ["".join(f"<th>{cell}</th>" for cell in header)]
-    rows += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in body]
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
-    return f"<b>{escape(headline)}</b><table>{table}</table>{escape(footnote)}"
-
-
-def _summary(lc: Any) -> tuple[str, list[tuple[str, ...]], str]:
-    """A headline, a table of the series, and a footnote."""
+def as_table(lc: Any) -> Table:
     name = f" {lc.name}" if lc.name else ""
     unit = f", in {lc.unit}" if lc.unit else ""
-    rows: list[tuple[str, ...]] = [("series", "points", "first", "last", "median", "error")]
-    for index, label in enumerate(lc.series):
-        mine = lc.series_index == index
-        time = lc.time[mine]
-        typical = (f"{np.median(lc.value[mine]):.5g}", f"{np.median(lc.error[mine]):.2g}")
-        rows.append((label, str(len(time)), f"{time[0]:.2f}", f"{time[-1]:.2f}", *typical))
-    headline = f"LightCurve{name}: {len(lc):,} points over {lc.span:,.1f} days{unit}"
-    return headline, rows, f"dropped: {reasons(lc.dropped)}" if lc.dropped else ""
+    rows = [
+        [label, *map(format, numbers.values(), ("d", ".2f", ".2f", ".5g", ".2g"))]
+        for label, numbers in describe(lc, lc.series, lc.series_index).items()
+    ]
+    return Table(
+        f"LightCurve{name}: {len(lc):,} points over {lc.span:,.1f} days{unit}",
+        rows,
+        ("series", "points", "first", "last", "median", "error"),
+        [f"dropped: {reasons(lc.dropped)}"] if lc.dropped else [],
+    )

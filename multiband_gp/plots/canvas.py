@@ -117,7 +117,7 @@ def draw_points(
             y,
             ls="",
             marker=markers[survey] if told_apart else "o",
-            ms=float(np.clip(36 / np.sqrt(crowd[band]), 0.8, 3.5)),
+            ms=float(np.clip(36 / np.sqrt(crowd[band]), 1.5, 3.5)),
             mew=0,
             color=track.colour,
             alpha=float(np.clip(2500 / crowd[band], 0.15, 0.8)),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.plots.search import search_figure
-from multiband_gp.plots.style import new_figure, plain
+from multiband_gp.plots.style import new_figure, panels, plain
 
 _COLOURS = {"no evidence": "0.6", "candidate": "#e08a00", "periodic": "#d62728"}
 _LABELLED = 5
@@ -93,7 +93,8 @@ def candidate(result: Any, trials: int, *, shown: bool = True) -> Any:
 
 def completeness(fraction: Any, ax: Any = None) -> Any:
     """A map of the share found, from a DataFrame of amplitudes × periods."""
-    axes = ax or new_figure(1.8 + 0.9 * fraction.shape[1], 1.6 + 0.6 * len(fraction)).subplots()
+    drawn, grid = panels(ax, (1, 1), (1.8 + 0.9 * fraction.shape[1], 1.6 + 0.6 * len(fraction)))
+    axes = grid[0, 0]
     image = axes.imshow(fraction.to_numpy(), vmin=0, vmax=1, origin="lower", aspect="auto")
     for (row, column), share in np.ndenumerate(fraction.to_numpy()):
         colour = "w" if share < 0.6 else "k"
@@ -102,4 +103,4 @@ def completeness(fraction: Any, ax: Any = None) -> Any:
     axes.set_yticks(range(len(fraction)), map("{:.3g}".format, fraction.index))
     axes.set(xlabel="period (days)", ylabel="semi-amplitude (mag)")
     axes.figure.colorbar(image, ax=axes, label="share found")
-    return ax or axes.figure
+    return drawn

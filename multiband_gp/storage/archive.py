@@ -48,7 +48,7 @@ def save(result: Any, path: str | PathLike[str]) -> None:
         "result": encoder.encode(result),
         "objects": encoder.objects,
     }
-    with atomic_path(Path(path).expanduser()) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         # A bare ZipInfo has no date, so equal results give equal files.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)
         for index, array in enumerate(encoder.arrays):

@@ -13,14 +13,13 @@ from __future__ import annotations
 
 import warnings
 from argparse import ArgumentParser, Namespace
-from functools import reduce
+from functools import partial, reduce
 from operator import add, mul
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from multiband_gp.cli import options
-from multiband_gp.errors import InputError
-from multiband_gp.files import atomic_path
+from multiband_gp.cli import folder, options
+from multiband_gp.errors import InputError, naming
 
 if TYPE_CHECKING:
     from multiband_gp.model import Model
@@ -47,7 +46,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--kernel", metavar="FORMULA", help="see above (drw; drw+qpo if --period has no other use)"
     )
-    group.add_argument("--rank", default="1", metavar="N", help="of each B: a number or full (1)")
+    group.add_argument(
+        "--rank", type=options.rank, default=1, metavar="N", help="of each B: a number or full (1)"
+    )
     group.add_argument("--sinusoid", action="store_true", help="add a sinusoid to the mean")
     options.add_period(parser)
     group.add_argument("--scale-errors", action="store_true", help="fit a factor on the errors")
@@ -80,8 +81,8 @@ def chosen_model(arguments: Namespace) -> Model:
         periodic.append(hasattr(kind(), "period"))
         return kind(period=period) if periodic[-1] else kind()
 
-    rank = int(arguments.rank) if arguments.rank.isdecimal() else arguments.rank.lower()
-    terms = [ICM(reduce(mul, map(kernel, part.split("*"))), rank) for part in formula.split("+")]
+    parts = (reduce(mul, map(kernel, part.split("*"))) for part in formula.split("+"))
+    terms = [ICM(part, arguments.rank) for part in parts]
     if period and not any(periodic):
         raise InputError(f"--period is given, but {formula} has no period; try {formula}+qpo.")
     return Model(
@@ -95,9 +96,8 @@ def run(arguments: Namespace) -> int:
     from multiband_gp.training import fit
 
     model, lc = chosen_model(arguments), options.read_files(arguments)
-    if arguments.out:
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    with options.naming_files(arguments), warnings.catch_warnings():
+    folder.make(arguments)
+    with naming(arguments.files), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The fit has not converged")  # The result says so.
         found = fit(
             model,
@@ -110,18 +110,18 @@ def run(arguments: Namespace) -> int:
         )
     record, text = found.to_dict(), str(found)
     if arguments.out:
-        _write(found, record, arguments.out)
-        text += f"\nWrote fit.json, fit.png and fit.mgp in {arguments.out}"
+        text += folder.write(arguments, _files(found, record))
     options.report(arguments, text, record)
     return int(not found.converged)
 
 
-def _write(found: Fit, record: dict[str, Any], folder: Path) -> None:
+def _files(found: Fit, record: dict[str, Any]) -> dict[str, folder.Writer]:
     from multiband_gp import plots
     from multiband_gp.storage import save
 
-    save(found, folder / "fit.mgp")
-    options.write_json(folder / "fit.json", record)
     figure = plots.new_figure(9, 1.6 + 1.5 * min(len(found.lc.bands), 6), shown=False)
-    with atomic_path(folder / "fit.png") as path:
-        plots.bands(found, figure).savefig(path, dpi=130)
+    return {
+        "fit.json": folder.as_json(record),
+        "fit.png": folder.as_png(plots.bands(found, figure)),
+        "fit.mgp": partial(save, found),
+    }

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from multiband_gp.cli import options
-from multiband_gp.files import atomic_path
+from multiband_gp.cli import folder, options
+from multiband_gp.errors import naming
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,9 +31,8 @@ def run(arguments: Namespace) -> None:
     from multiband_gp.reverberation import lags
 
     lc = options.read_files(arguments).rest_frame(arguments.redshift)
-    if arguments.out:
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    with options.naming_files(arguments):
+    folder.make(arguments)
+    with naming(arguments.files):
         result = lags(
             lc,
             reference=arguments.reference,
@@ -48,8 +47,6 @@ def run(arguments: Namespace) -> None:
     if arguments.out:
         from multiband_gp.plots.lags import lags_figure
 
-        with atomic_path(arguments.out / "lags.png") as path:
-            lags_figure(result, shown=False).savefig(path, dpi=130)
-        options.write_json(arguments.out / "lags.json", record)
-        text += f"\nWrote lags.png and lags.json in {arguments.out}"
+        figure = folder.as_png(lags_figure(result, shown=False))
+        text += folder.write(arguments, {"lags.png": figure, "lags.json": folder.as_json(record)})
     options.report(arguments, text, record)

@@ -5,8 +5,8 @@ Needs the extra: pip install "multiband_gp[outbursts]"
 
 from argparse import ArgumentParser, Namespace
 
-from multiband_gp.cli import options
-from multiband_gp.errors import InputError
+from multiband_gp.cli import folder, options
+from multiband_gp.errors import InputError, naming
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,7 +58,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from dataclasses import asdict
 
-    from multiband_gp.files import AS_TEXT, FORMULA_START, atomic_path
     from multiband_gp.flares import outbursts
     from multiband_gp.flares.boosting import require_extra
 
@@ -67,10 +66,8 @@ def run(arguments: Namespace) -> None:
     except ImportError as missing:
         raise InputError(str(missing)) from missing
     lc = options.read_files(arguments)
-    if arguments.out:
-        # A folder that cannot be made should fail before the simulations, not after.
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    with options.naming_files(arguments):
+    folder.make(arguments)
+    with naming(arguments.files):
         result = outbursts(
             lc,
             tolerance=arguments.tolerance,
@@ -91,12 +88,11 @@ def run(arguments: Namespace) -> None:
     if arguments.out:
         from multiband_gp.plots.outbursts import plot_outbursts
 
-        options.write_json(arguments.out / "outbursts.json", record)
-        with atomic_path(arguments.out / "periods.csv") as path:
-            result.period_table().to_csv(path, index=False)
-        with atomic_path(arguments.out / "outbursts.csv") as path:
-            safe = result.outburst_table().replace({"bands": FORMULA_START}, AS_TEXT, regex=True)
-            safe.to_csv(path, index=False)
-        with atomic_path(arguments.out / "outbursts.png") as path:
-            plot_outbursts(result, shown=False).savefig(path, dpi=150)
+        files = {
+            "outbursts.json": folder.as_json(record),
+            "periods.csv": folder.as_csv(result.period_table()),
+            "outbursts.csv": folder.as_csv(result.outburst_table()),
+            "outbursts.png": folder.as_png(plot_outbursts(result, shown=False)),
+        }
+        text += folder.write(arguments, files)
     options.report(arguments, text, record)

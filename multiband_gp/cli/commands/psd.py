@@ -14,10 +14,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from multiband_gp.cli import options
+from multiband_gp.cli import folder, options
 from multiband_gp.cli.commands import fit
-from multiband_gp.errors import InputError
-from multiband_gp.files import atomic_path
+from multiband_gp.errors import InputError, naming
 
 if TYPE_CHECKING:
     from multiband_gp.model import Model
@@ -28,7 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_files(parser)
     group = parser.add_argument_group("model")
     group.add_argument("--kernel", metavar="FORMULA", help="(bending; with --period, bending+qpo)")
-    group.add_argument("--rank", metavar="N", help="a number or full (2; at 1, coherence is 1)")
+    group.add_argument(
+        "--rank", type=options.rank, metavar="N", help="a number or full (2; at 1, coherence is 1)"
+    )
     group.add_argument("--sinusoid", action="store_true", help="add a sinusoid: a spectral line")
     options.add_period(parser)
     group.add_argument(
@@ -51,7 +52,7 @@ def _model(arguments: Namespace, n_bands: int) -> Model:
     peak = arguments.period and not arguments.sinusoid
     defaults = {
         "kernel": arguments.kernel or ("bending+qpo" if peak else "bending"),
-        "rank": arguments.rank or str(min(2, n_bands)),
+        "rank": min(2, n_bands) if arguments.rank is None else arguments.rank,
         "scale_errors": True,
     }
     model, reach = fit.chosen_model(Namespace(**vars(arguments) | defaults)), arguments.max_lag
@@ -78,9 +79,8 @@ def run(arguments: Namespace) -> None:
 
     lc = options.read_files(arguments)
     model = _model(arguments, len(lc.bands))
-    if arguments.out:
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    with options.naming_files(arguments):
+    folder.make(arguments)
+    with naming(arguments.files):
         found = inference.evidence(model, lc, tolerance=0.1, seed=arguments.seed)
         spectra = (
             spectral.conditioned(found, seed=arguments.seed)
@@ -99,18 +99,17 @@ def run(arguments: Namespace) -> None:
         [str(model), *(f"  {name}  {intervals[name]}" for name in shown), str(spectra)]
     )
     if arguments.out:
-        _write(spectra, record, arguments)
-        text += f"\nWrote psd.csv, psd.json and psd.png in {arguments.out}"
+        text += folder.write(arguments, _files(spectra, record))
     options.report(arguments, text, record)
 
 
-def _write(spectra: Spectra, record: dict[str, Any], arguments: Namespace) -> None:
+def _files(spectra: Spectra, record: dict[str, Any]) -> dict[str, folder.Writer]:
     from multiband_gp import plots
-    from multiband_gp.data.writing import write_table
 
-    write_table(spectra.to_pandas().assign(survey=""), None, arguments.out / "psd.csv")
-    options.write_json(arguments.out / "psd.json", record)
     side = min(len(spectra.bands), 5)
     figure = plots.new_figure(3.4 + 2.1 * side, 2.4 + 1.7 * side, shown=False)
-    with atomic_path(arguments.out / "psd.png") as path:
-        plots.psd(spectra, figure).savefig(path, dpi=130)
+    return {
+        "psd.csv": folder.as_csv(spectra.to_pandas()),
+        "psd.json": folder.as_json(record),
+        "psd.png": folder.as_png(plots.psd(spectra, figure)),
+    }

@@ -2,17 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from multiband_gp.cli import options
-from multiband_gp.errors import InputError
-from multiband_gp.files import atomic_path
+from multiband_gp.cli import folder, options
+from multiband_gp.errors import InputError, naming
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_files(parser, required=False)
     options.add_period(parser)
-    parser.add_argument(
-        "--trials", type=int, default=1, metavar="N", help="the object was picked from N (1)"
-    )
+    options.add_trials(parser)
     parser.add_argument(
         "--no-false-alarm", action="store_true", help="skip the calibration, which is quicker"
     )
@@ -29,9 +26,8 @@ def run(arguments: Namespace) -> None:
     if arguments.demo == bool(arguments.files):
         raise InputError("Give the light curve's files, or --demo for a simulated one.")
     lc = mgp.simulated_j0252() if arguments.demo else options.read_files(arguments)
-    if arguments.out:
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    with options.naming_files(arguments):
+    folder.make(arguments)
+    with naming(arguments.files):
         result = mgp.search(
             lc,
             period=arguments.period,
@@ -44,8 +40,8 @@ def run(arguments: Namespace) -> None:
     if arguments.out:
         from multiband_gp.plots.search import search_figure
 
-        with atomic_path(arguments.out / "search.png") as path:
-            search_figure(result, shown=False).savefig(path, dpi=130)
-        options.write_json(arguments.out / "search.json", record)
-        text += f"\nWrote search.png and search.json in {arguments.out}"
+        figure = folder.as_png(search_figure(result, shown=False))
+        text += folder.write(
+            arguments, {"search.png": figure, "search.json": folder.as_json(record)}
+        )
     options.report(arguments, text, record)

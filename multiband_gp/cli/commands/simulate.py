@@ -15,11 +15,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from multiband_gp.cli import options
-from multiband_gp.errors import InputError
+from multiband_gp.cli import folder, options
+from multiband_gp.errors import InputError, naming
 
 if TYPE_CHECKING:
     from multiband_gp.data import LightCurve
+
+    Simulation = tuple[LightCurve, dict[str, Any]]
 
 MAX_COUNT = 100_000
 
@@ -67,10 +69,14 @@ def run(arguments: Namespace) -> None:
     if not (0 < period < np.inf and np.isfinite(amplitude)):
         raise InputError("--inject needs a positive period and a finite amplitude.")
     random, written = np.random.default_rng(arguments.seed), []
-    with options.naming_files(arguments):
-        made = (
-            _like_files(arguments, random) if arguments.files else _look_alikes(arguments, random)
-        )
+    if arguments.files and arguments.look_alike:
+        raise InputError("Give files or --look-alike, not both.")
+    made = (
+        _like(options.read_files(arguments), arguments, random)
+        if arguments.files
+        else _look_alikes(arguments, random)
+    )
+    with naming(arguments.files):
         for path, (lc, truth) in zip(paths, made, strict=True):
             if arguments.inject:
                 epoch = lc.time[0] + period * random.random()
@@ -95,14 +101,11 @@ def _paths(arguments: Namespace) -> list[Path]:
     stem, digits = out.name.removesuffix(ending), len(str(count))
     numbered = [out.with_name(f"{stem}_{i:0{digits}}{ending}") for i in range(1, count + 1)]
     paths = [out] if count == 1 else numbered
-    inputs = [file for file in map(Path, arguments.files) if file.exists()]
-    for path in filter(Path.exists, paths):
-        if any(map(path.samefile, inputs)):
-            raise InputError(f"{path} is one of the input files; choose another --out.")
+    folder.spare_inputs(arguments, paths)
     return paths
 
 
-def _look_alikes(arguments: Namespace, random: Any) -> Iterator[tuple[LightCurve, dict[str, Any]]]:
+def _look_alikes(arguments: Namespace, random: Any) -> Iterator[Simulation]:
     from multiband_gp import papers
     from multiband_gp.model.lookalikes import simulated_j0252
 
@@ -114,15 +117,12 @@ def _look_alikes(arguments: Namespace, random: Any) -> Iterator[tuple[LightCurve
         yield make.get(name, simulated_j0252)(seed=random), {"look_alike": name}
 
 
-def _like_files(arguments: Namespace, random: Any) -> Iterator[tuple[LightCurve, dict[str, Any]]]:
+def _like(lc: LightCurve, arguments: Namespace, random: Any) -> Iterator[Simulation]:
     import numpy as np
 
     from multiband_gp import papers
     from multiband_gp.inference import evidence
 
-    if arguments.look_alike:
-        raise InputError("Give files or --look-alike, not both.")
-    lc = options.read_files(arguments)
     models = papers.models(arguments.preset or "default", lc)
     name = arguments.model or ("drw" if "drw" in models else "AE")
     if name not in models:

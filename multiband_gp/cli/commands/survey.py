@@ -35,38 +35,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     group.add_argument("--scheduler", metavar="ADDRESS", help="use this Dask cluster instead")
     group.add_argument("--no-progress", action="store_true", help="hide the progress bar")
-    options.add_columns(parser)
-    group = parser.add_argument_group("what the tables do not say, as for one light curve")
-    group.add_argument("--unit", help="mag, mJy, ...")
-    group.add_argument("--time-offset", type=float, metavar="JD")
-    group.add_argument("--date-order", choices=("dmy", "mdy"))
-    group.add_argument("--default-error", type=float, metavar="ERROR")
-    group.add_argument("--keep-flagged", action="store_true", help="ignore quality flags")
+    options.add_reading(parser)
 
 
 def run(arguments: Namespace) -> None:
     from multiband_gp.catalogues import Summary, survey
 
-    same = (
-        "out",
-        "overwrite",
-        "period",
-        "trials",
-        "figures",
-        "top",
-        "seed",
-        "workers",
-        "scheduler",
-    )
-    reading = ("unit", "time_offset", "date_order", "default_error", "keep_flagged")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
         table = survey(
             arguments.tables,
             screen=not arguments.no_screen,
             progress=not arguments.no_progress,
-            columns=options.chosen_columns(arguments),
-            **{name: getattr(arguments, name) for name in (*same, *reading)},
+            **options.picked(arguments, "out", "overwrite", "period", "trials", "figures", "top"),
+            **options.picked(arguments, "seed", "workers", "scheduler"),
+            **options.reading(arguments),
         )
     summary = Summary(table, arguments.top)
     best = table.head(arguments.top).astype(object)
