@@ -5,10 +5,12 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 import multiband_gp
 from multiband_gp.cli import commands
+from multiband_gp.cli.process import as_program
 from multiband_gp.errors import ConvergenceError, InputError
 
 PROGRAM = "multiband-gp"
@@ -19,12 +21,10 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=multiband_gp.__version__)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for found in pkgutil.iter_modules(commands.__path__):
-        if found.name.startswith("_"):
-            continue
         module = import_module(f"{commands.__name__}.{found.name}")
         manual = module.__doc__ or ""
         command = subparsers.add_parser(
-            found.name.replace("_", "-"),
+            found.name,
             help=manual.partition("\n")[0].replace("%", "%%"),
             description=manual,
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -37,13 +37,12 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 2 for bad input, 1 for a number that did not converge."""
     try:
-        arguments = build_parser().parse_args(argv)
-        status = arguments.run(arguments)
-        sys.stdout.flush()
+        with as_program() if argv is None else nullcontext():
+            arguments = build_parser().parse_args(argv)
+            status = arguments.run(arguments)
+            sys.stdout.flush()
     except SystemExit as stop:
-        if isinstance(stop.code, str):
-            return _fail(stop.code, 1)
-        return stop.code or 0
+        return int(stop.code or 0)  # From argparse, which has said why.
     except BrokenPipeError:
         # The reader left, as `| head` does; Python would complain again as it flushed on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -37,7 +37,8 @@ def holds_filters(table: Table, column: str) -> bool:
     if not cells.is_text(table.frame[column]):
         return False
     names = cells.labels(table.frame[column].head(1000)).categories
-    return 2 * sum(is_filter(name) and not name.isdigit() for name in names) > len(names)
+    # A number could be a wavelength, but is likelier a flux or a time beside one odd cell.
+    return 2 * sum(is_filter(name) and not cells.is_datum(name) for name in names) > len(names)
 
 
 def spectral_unit(table: Table, column: str, *, is_frequency: bool) -> str | None:

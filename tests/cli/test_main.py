@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from multiband_gp import ConvergenceError, InputError
+from multiband_gp import ConvergenceError, InputError, simulated_j0252
 from multiband_gp.cli import options
 from multiband_gp.cli.commands import info
 from multiband_gp.cli.main import main
@@ -50,3 +50,12 @@ def test_json_is_strict():
         "c": (np.int8(1), np.True_),
     }
     assert json.loads(options.to_json(record)) == {"a": None, "b": [1.0, None], "c": [1, True]}
+
+
+def test_a_result_never_replaces_an_input(tmp_path, capsys):
+    path = tmp_path / "psd.csv"
+    simulated_j0252(epochs=15).select("g").write(path)
+    before = path.read_bytes()
+    assert main(["psd", str(path), "--kernel", "drw", "--out", str(tmp_path)]) == 2
+    assert "one of the input files" in capsys.readouterr().err
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]

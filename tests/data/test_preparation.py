@@ -72,14 +72,15 @@ def test_rest_frame():
     "ending", ["csv", "tsv", "csv.gz", "ecsv", "fits", "vot", "parquet", "xlsx"]
 )
 @pytest.mark.parametrize("unit", [None, "mag", "photons cm-2 s-1"])
-def test_what_is_written_reads_back(tmp_path, ending, unit):
+def test_what_is_written_reads_back(tmp_path, monkeypatch, ending, unit):
+    monkeypatch.chdir(tmp_path)
     time, value, error = np.random.default_rng(0).uniform(
         [[5e4], [1], [0.1]], [[6e4], [2], [0.2]], (3, 4)
     )
     lc = LightCurve(
         time, value, error, ["g", "g", "1367 Å", "=1+1"], survey=["", "A, B", "C", "C"], unit=unit
     )
-    lc.write(tmp_path / f"lc.{ending}")
+    lc.write(f"lc.{ending}")
     back = read(tmp_path / f"lc.{ending}")
     assert (back.series, back.unit, back.band.tolist()) == (lc.series, unit, lc.band.tolist())
     np.testing.assert_allclose(
@@ -93,3 +94,17 @@ def test_writing_keeps_formulas_as_text_and_refuses_unknown_endings(tmp_path):
     assert ",'=1+1" in (tmp_path / "lc.csv").read_text()
     with pytest.raises(InputError, match="must end in"):
         lc.write(tmp_path / "lc.doc")
+
+
+@pytest.mark.parametrize("scale", [1e-17, 1.0, 1e22])
+def test_text_keeps_every_digit_and_quotes_only_where_it_must(tmp_path, scale):
+    value = np.random.default_rng(0).normal(size=50) * scale
+    lc = LightCurve(58000 + np.arange(50.0), value, abs(value) / 7, "g")
+    lc.write(tmp_path / "lc.csv")
+    assert '"' not in (tmp_path / "lc.csv").read_text()
+    assert read(tmp_path / "lc.csv").to_pandas().equals(lc.to_pandas())
+
+
+def test_more_rows_than_a_sheet_holds_are_refused(tmp_path):
+    with pytest.raises(InputError, match="at most 1,048,575 rows"):
+        LightCurve(np.arange(2**20), np.zeros(2**20), 1).write(tmp_path / "lc.xlsx")

@@ -179,3 +179,10 @@ def test_chunks_of_many_objects_clean_like_the_whole():
     assert rows.dropped.isna().tolist() == [True, False, False, True, True, True]
     assert count_dropped(clean(table, layout)) == {"missing value": 1, "zero error": 1}
     assert (layout.object, layout.unit, len(clean(table[:0], layout))) == ("object", "mag", 0)
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "<2000.5", "cloud"])
+def test_fluxes_the_size_of_wavelengths_are_not_bands(parse, cell):
+    rows = "".join(f"{58001 + day},{2000.5 + day},2,1400.5,3\n" for day in range(5))
+    lc = parse(f"mjd,g_flux,g_err,r_flux,r_err\n58000,{cell},2,1400.5,3\n{rows}")
+    assert (lc.bands, len(lc), sum(lc.dropped.values())) == (("g", "r"), 11, 1)
