@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from multiband_gp.model.layout import FARTHEST
 _LENGTHS = np.array([1.0, 1.8, 0.55, 0.25, 1.0, 1.0, 1.0, 0.06])
 _DAMPINGS = np.array([0.0, 0.0, 0.0, 0.0, 4.0, 40.0, 1000.0, 1.0])
 _LONGEST_STEP = 1.5
+# Points within this many standard deviations are on the same peak.
+_SAME_PEAK = 2.0
 
 
 @dataclass(frozen=True)
@@ -78,12 +81,14 @@ def climb(
     tolerance: float = 0.02,
     margin: float = np.inf,
     iterations: int = 60,
+    known: Sequence[Mode] | None = None,
+    floor: float = -np.inf,
 ) -> list[Mode]:
     """Maximise ln L + ``prior_weight`` · ln prior from each start (K, d); best first.
 
-    Axes marked in ``frozen``, (d,) or (K, d), stay put.
-    A climb that cannot come within ``margin`` of the best is
-    left out, as is one that starts where the likelihood is undefined.
+    Axes marked in ``frozen``, (d,) or (K, d), stay put. A climb is left out if it cannot come
+    within ``margin`` of the best or above ``floor``, or starts where the likelihood is undefined.
+    Given ``known`` modes, even none, so is one that heads for one of them or for a higher climb.
     """
     z = np.clip(starts, -FARTHEST, FARTHEST)
     count, dimension = z.shape
@@ -107,11 +112,16 @@ def climb(
         curvature = fisher[:, None] + ridge[..., None] * identity
         move = np.linalg.solve(curvature, gradient[:, None, :, None])[..., 0]
         hope[active] = 0.5 * np.sum(move[:, 0] * gradient, axis=1)
+        if known is not None:
+            rivals = [Mode(z[i], value[i], precision[i]) for i in np.flatnonzero(value > -np.inf)]
+            late = _followers(here + move[:, 0], value[active], precision[active], known, rivals)
+            value[active[late]] = -np.inf
         move /= np.maximum(np.abs(move).max(axis=2, keepdims=True) / _LONGEST_STEP, 1)
         move *= (reach[active, None] * _LENGTHS)[..., None]
         going = (hope[active] > tolerance) & np.isfinite(value[active])
-        if iteration > 1:
-            going &= value[active] + 4 * hope[active] > value.max() - margin
+        if iteration > 0:
+            reachable = value[active] + (4 if iteration > 1 else 8) * hope[active]
+            going &= reachable > max(value.max() - margin, floor)
         active, trials = active[going], np.clip(here[:, None] + move, -FARTHEST, FARTHEST)[going]
         if not len(active):
             break
@@ -127,9 +137,22 @@ def climb(
         active = active[np.where(rising, gain > 0.2 * tolerance, reach[active] > 1e-3)]
         if not len(active):
             break
-    worthy = np.isfinite(value) & (value >= value.max() - margin)
+    worthy = np.isfinite(value) & (value >= max(value.max() - margin, floor))
     order = [index for index in np.argsort(-value) if worthy[index]]
     return [Mode(z[index], float(value[index]), precision[index], index) for index in order]
+
+
+def _followers(
+    goals: Floats, heights: Floats, precisions: Floats, *peaks: Sequence[Mode]
+) -> Bools:
+    """(K,) which climbs' next points (K, d) lie on the same peak as something higher."""
+    followers = np.zeros(len(goals), bool)
+    for peak in chain(*peaks):
+        if (lower := heights < peak.log_posterior).any():
+            step = (goals - peak.z)[:, None]
+            squared = np.sum(step @ (precisions + peak.precision) * step, axis=(1, 2)) / 2
+            followers |= lower & (squared < _SAME_PEAK**2)
+    return followers
 
 
 def found_any(modes: list[Mode]) -> list[Mode]:
@@ -145,6 +168,6 @@ def distinct(modes: Sequence[Mode]) -> list[Mode]:
     """The modes, best first, without those that are the same peak as a better one."""
     kept: list[Mode] = []
     for mode in sorted(modes, key=lambda mode: -mode.log_posterior):
-        if all(max(other.distance(mode.z), mode.distance(other.z)) > 2.0 for other in kept):
+        if all(max(other.distance(mode.z), mode.distance(other.z)) > _SAME_PEAK for other in kept):
             kept.append(mode)
     return kept

@@ -12,7 +12,7 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.inference.correction import corrected, resembles
-from multiband_gp.inference.importance import Draws, sample
+from multiband_gp.inference.importance import ROUGH, Draws, sample
 from multiband_gp.inference.modes import find_modes
 from multiband_gp.inference.offsets import through_gaussian_offsets
 from multiband_gp.inference.periodogram import Periodogram
@@ -34,8 +34,11 @@ def by_importance(
     *,
     starts: Floats | None = None,
     scans: Sequence[Periodogram] | None = None,
+    contested: tuple[float, float] = (-np.inf, np.inf),
 ) -> Evidence:
     """``starts`` and ``scans`` are as for ``find_modes``.
+
+    A ln Z that lies outside the ``contested`` range decides nothing, and is only roughly sampled.
 
     A kernel with no state-space form is explored through stand-ins, each finer than the last,
     until one can be corrected to the exact likelihood; failing that, on the dense solver.
@@ -52,6 +55,8 @@ def by_importance(
             exact = Marginal(replace(model, covariance=covariance).bind(target.problem.lc))
             if not resembles(explored, exact, landscape.modes[0], random):
                 raise _PoorStandIn
+        if not contested[0] < max(mode.ln_mass for mode in landscape.modes) < contested[1]:
+            error = max(error, ROUGH)
         return sample(explored, landscape, random, error)
 
     def draw(explored: Marginal, error: float) -> Draws:

@@ -23,6 +23,8 @@ from multiband_gp.model import Marginal
 
 # Likelihoods × points after which sampling gives up: a minute or two.
 _MOST_WORK = 6e8
+ROUGH = 0.3
+"""From this tolerance on, the far ends of ridges are left to the adaptation."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,8 @@ def sample(
 def _sample(
     target: Marginal, landscape: Landscape, random: np.random.Generator, tolerance: float
 ) -> Draws:
-    proposal = first_proposal(target, landscape)
-    round_size = 8 * int((50 + 6 * target.dimension) * np.clip(0.1 / tolerance, 0.6, 1))
+    proposal = first_proposal(target, landscape, ridges=tolerance < ROUGH)
+    round_size = 8 * int((50 + 6 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
     needed = max(1.2 / tolerance**2, 60)
     budget = np.clip(_MOST_WORK / len(target.problem.lc), 1e5, 4e6) + 200 * needed
     history = _History(target.dimension)

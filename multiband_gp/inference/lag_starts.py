@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.inference.climb import climb
@@ -41,6 +40,8 @@ def lag_starts(target: Marginal, starts: Floats) -> Floats:
         z = np.where(is_lag, target.scores(theta), best)
         heights = target.log_likelihood(z) - 1e3 * (np.abs(z[:, axes]).max(axis=1) > 5)
         best = z[heights.argmax()]
+        from scipy.signal import find_peaks  # It takes half a second to import.
+
         peaks = find_peaks(np.pad(heights[:-1], 1, constant_values=-1e300), prominence=1)[0] - 1
         peaks = peaks[np.argsort(-heights[peaks])[:_RIVALS]]
         rivals += list(z[peaks[heights[peaks] > heights.max() - _MARGIN]])

@@ -61,18 +61,20 @@ def find_modes(
     peaks = [_peak_scores(*pair) for pair in zip(target.periods, all_scans, strict=True)]
     if starts is None:
         starts = lag_starts(target, _prior_starts(target, random, peaks))
-        modes = distinct(climb(target, starts, margin=MARGIN))
+        modes = distinct(climb(target, starts, margin=MARGIN, known=[]))
         starts = np.array([mode.z for mode in modes[:2]] + [starts[0]])
     else:
         starts = starts.copy()
         for axis, scores in zip(target.periods, peaks, strict=True):
             starts[:, axis.index] = scores[0]
-        modes = distinct(climb(target, starts, margin=MARGIN, tolerance=0.05))
+        modes = distinct(climb(target, starts, margin=MARGIN, tolerance=0.05, known=[]))
     modes = found_any(modes)
     for axis, scores in zip(target.periods, peaks, strict=True):
         trials = _at_peaks(target, random, axis, scores, modes[0].z, *starts[:2])
         trials = np.concatenate([trials, _takeovers(target, axis, scores[0], modes[0].z)])
-        modes = distinct(modes + climb(target, trials, margin=MARGIN, tolerance=0.1))
+        floor = modes[0].log_posterior - MARGIN
+        modes += climb(target, trials, margin=MARGIN, tolerance=0.1, known=modes, floor=floor)
+        modes = distinct(modes)
     return Landscape(with_mirrors(target, distinct(modes)), all_scans, starts)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +16,12 @@ from multiband_gp.inference.climb import climb, found_any
 from multiband_gp.kernels import DRW
 from multiband_gp.model import ICM, Marginal, Model
 from multiband_gp.solvers import Factor
-from multiband_gp.solvers.detection import ln_ratios, occam_factors, orthonormalise
+from multiband_gp.solvers.detection import ln_ratios, occam_factors, orthonormalise, rough_ratios
 from multiband_gp.solvers.scan import Correlator, Grid, Templates, gram
 
 MAX_FREQUENCIES = 5_000_000
 OVERSAMPLING = 5
+_MOST_CELLS = 4_000
 # Amplitudes of the fundamental, as shares of the light curve's scatter, and their prior weights.
 _AMPLITUDES = {0.08: 0.3, 0.3: 0.4, 1.0: 0.3}
 # The templates: the fundamental, two ways for it to change from band to band, and two overtones.
@@ -80,7 +83,8 @@ def shapes_for(target: Marginal, z: Floats) -> Shapes:
     return Shapes(templates, np.repeat(sizes, 2, axis=1) ** 2, np.log(weights))
 
 
-class Periodogram(NamedTuple):
+@dataclass(frozen=True)
+class Periodogram:
     grid: Grid
     ln_bayes_factor: Floats
     """(F,) of a wave at that frequency against the noise alone."""
@@ -94,22 +98,40 @@ class Periodogram(NamedTuple):
         inside = (top > 0) & (top < len(height) - 1)
         return self.grid.frequency[top] + inside * self.grid.step * (after - before) / curvature / 2
 
+    @cached_property
+    def coarse(self) -> tuple[Floats, Floats]:
+        """The edges and heights of a few thousand cells at most, which are narrow on peaks.
+
+        The highest peaks are cut off, so that they do not outweigh all the rest.
+        """
+        grid, level = self.grid, np.median(self.ln_bayes_factor)
+        density = np.exp(0.5 * np.minimum(self.ln_bayes_factor - level, 8))
+        mass = np.cumsum((density / density.mean() + 0.3) / grid.frequency)
+        firsts = np.flatnonzero(np.diff(np.ceil(_MOST_CELLS * mass / mass[-1]), prepend=0))
+        edges = np.append(firsts, grid.size)
+        heights = level + 2 * np.log(np.add.reduceat(density, firsts) / np.diff(edges) + 1e-300)
+        return grid.first + grid.step * (edges - 0.5), heights
+
 
 def _highest_peaks(height: Floats, count: int) -> Ints:
     padded = np.concatenate([[-np.inf], height, [-np.inf]])
     peaks = np.flatnonzero((height > padded[:-2]) & (height >= padded[2:]))
-    return peaks[np.argsort(-height[peaks])[:count]]
+    if len(peaks) > count:
+        peaks = peaks[np.argpartition(-height[peaks], count)[:count]]
+    return peaks[np.argsort(-height[peaks])]
 
 
-def scan(factor: Factor, residual: Floats, shapes: Shapes, grid: Grid) -> Periodogram:
+def scan(
+    factor: Factor, residual: Floats, shapes: Shapes, grid: Grid, correlate: Correlator | None = None
+) -> Periodogram:
     """The periodogram under this noise.
 
     Where that is costly, it is exact around the highest peaks only; elsewhere the noise's
     response is interpolated between a few frequencies.
     """
     templates, frequency = shapes.templates, grid.frequency
-    sums = Correlator(templates, grid)(factor.solve(residual))
-    affordable = int(np.clip(200_000 // len(residual), 48, 1000))
+    sums = (correlate or Correlator(templates, grid))(factor.solve(residual))
+    affordable = int(np.clip(200_000 // len(residual), 48, 1000 if grid.size <= 1000 else 192))
     exact = np.arange(grid.size)
     height = np.empty(grid.size)
     if grid.size > affordable:
@@ -125,25 +147,22 @@ def scan(factor: Factor, residual: Floats, shapes: Shapes, grid: Grid) -> Period
     return Periodogram(grid, height)
 
 
-def _rough_heights(factor: Factor, shapes: Shapes, frequency: Floats, sums: Floats) -> Floats:
-    """As if the columns were orthogonal and their norms smooth in frequency."""
+def smooth_norms(factor: Factor, templates: Templates, frequency: Floats) -> Floats:
+    """(C, F) each template's squared norm under the noise, interpolated from a few frequencies."""
     knots = np.geomspace(frequency[0], frequency[-1], 16)
-    norms = np.einsum("iif->if", gram(factor, shapes.templates, knots))
-    norms = 0.5 * (norms[::2] + norms[1::2])
-    signal = shapes.variances[:, ::2, None] * norms
-    gain, occam = 0.5 * signal / (1 + signal) / norms, np.log1p(signal).sum(axis=1)
-    # The response is held constant within each of 128 cells.
-    edges = np.searchsorted(frequency, np.geomspace(frequency[0], frequency[-1], 129)[1:-1])
-    power = sums[..., 0] ** 2 + sums[..., 1] ** 2
-    height = np.empty(len(frequency))
-    for cell, (first, last) in enumerate(zip([0, *edges], [*edges, len(frequency)], strict=True)):
-        if last > first:
-            knot, share = divmod((cell + 0.5) / 128 * 15, 1)
-            pair = slice(int(knot), int(knot) + 2)
-            weights = np.prod(np.maximum(gain[..., pair], 1e-300) ** [1 - share, share], axis=2)
-            constant = shapes.ln_weights - occam[:, pair] @ [1 - share, share]
-            height[first:last] = (weights @ power[:, first:last] + constant[:, None]).max(axis=0)
-    return height
+    norms = np.einsum("iif->if", gram(factor, templates, knots))
+    ln_norms = np.log(np.maximum(0.5 * (norms[::2] + norms[1::2]), 1e-300))
+    return np.exp([np.interp(np.log(frequency), np.log(knots), row) for row in ln_norms])
+
+
+def _rough_heights(factor: Factor, shapes: Shapes, frequency: Floats, sums: Floats) -> Floats:
+    """As if the columns were orthogonal and their norms constant within each of 128 cells."""
+    edges = np.geomspace(frequency[0], frequency[-1], 257)
+    norms = smooth_norms(factor, shapes.templates, edges[1::2]).T[:, None]
+    signal = shapes.variances[:, ::2] * norms
+    constants = shapes.ln_weights - np.log1p(signal).sum(axis=2)
+    firsts = np.r_[0, np.searchsorted(frequency, edges[2:-1:2]), len(frequency)]
+    return rough_ratios(sums, firsts, 0.5 * signal / (1 + signal) / norms, constants)
 
 
 def quick_noise(lc: LightCurve) -> tuple[Marginal, Floats]:
@@ -160,4 +179,5 @@ def periodograms(target: Marginal, z: Floats, periods: tuple[float, float]) -> l
     grid, shapes = frequency_grid(lc.span, periods), shapes_for(target, z)
     white = Marginal(Model(None, jitter=scales.band_scatter[lc.series_band]).bind(lc))
     noises = target.factor(z), white.factor(np.empty(0))
-    return [scan(factor, lc.value - mean, shapes, grid) for factor, mean in noises]
+    correlate = Correlator(shapes.templates, grid)
+    return [scan(factor, lc.value - mean, shapes, grid, correlate) for factor, mean in noises]

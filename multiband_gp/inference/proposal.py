@@ -122,10 +122,10 @@ def component_beside(
     return replace(component, warps=tuple(warps))
 
 
-def first_proposal(target: Marginal, landscape: Landscape) -> Proposal:
-    """Components on each mode and along its ridges, and some that span each period's range."""
+def first_proposal(target: Marginal, landscape: Landscape, ridges: bool) -> Proposal:
+    """Components on each mode and along its ``ridges``, and some that span each period's range."""
     quiet_modes = [
-        _quiet_modes(target, axis, scans[0], landscape.starts)
+        _quiet_modes(target, axis, scans[0], landscape)
         for axis, scans in zip(target.periods, landscape.scans, strict=True)
     ]
     heaviest = max(mode.ln_mass for mode in landscape.modes)
@@ -157,7 +157,7 @@ def first_proposal(target: Marginal, landscape: Landscape) -> Proposal:
     components, shares = spanning, [0.7 * component.ln_mass for component in spanning]
     for place, (mode, component, period) in enumerate(families):
         members = []
-        if place < _MOST_RIDGED and component.ln_mass > families[0][1].ln_mass - 2.5:
+        if ridges and place < _MOST_RIDGED and component.ln_mass > families[0][1].ln_mass - 2.5:
             frozen = np.arange(target.dimension) == (period[0] if period else -1)
             members = along_ridges(target, mode, component, frozen)
         shares += [0.7 * component.ln_mass, *(0.7 * member.ln_mass - 1.2 for member in members)]
@@ -167,32 +167,31 @@ def first_proposal(target: Marginal, landscape: Landscape) -> Proposal:
 
 def _cells(axis: PeriodAxis, periodogram: Periodogram) -> tuple[Floats, Floats, Floats]:
     """By increasing period: the cells' edges as scores, their prior mass and their heights."""
-    grid = periodogram.grid
-    edges = grid.first + grid.step * (np.arange(grid.size, -1, -1) - 0.5)
+    edges, heights = (each[::-1] for each in periodogram.coarse)
     scores = np.clip(axis.prior.to_normal(1 / np.maximum(edges, 1e-300)), -3.2, 3.2)
-    return scores, np.diff(ndtr(scores)), periodogram.ln_bayes_factor[::-1]
+    return scores, np.diff(ndtr(scores)), heights
 
 
 def _period_warp(axis: PeriodAxis, periodogram: Periodogram, power: float) -> Warp:
     """Mostly the prior times a power of the periodogram, and partly the prior alone."""
     edges, prior, height = _cells(axis, periodogram)
-    # The highest peaks have components of their own, so they must not take all of this one.
-    height = np.minimum(height, np.median(height) + 8)
     posterior = prior * np.exp(power * (height - height.max()))
     return tabulated_warp(edges, 0.7 * posterior / posterior.sum() + 0.3 * prior / prior.sum())
 
 
 def _quiet_modes(
-    target: Marginal, axis: PeriodAxis, periodogram: Periodogram, starts: Floats
+    target: Marginal, axis: PeriodAxis, periodogram: Periodogram, landscape: Landscape
 ) -> list[Mode]:
     """The other parameters' modes at a typical period, where the data show nothing."""
     edges, prior, height = _cells(axis, periodogram)
     order = np.argsort(height)
     typical = order[np.searchsorted(np.cumsum(prior[order]), 0.5 * prior.sum())]
-    z = starts.copy()
+    z = landscape.starts.copy()
     z[:, axis.companions], z[:, axis.index] = 0.0, edges[typical : typical + 2].mean()
     frozen = np.arange(target.dimension) == axis.index
-    modes = climb(target, z, frozen=frozen, tolerance=0.1, margin=4.0)
+    # Against a sharp peak, the width of the whole range makes up for a much lower height.
+    floor = landscape.modes[0].log_posterior - MARGIN - np.log(100 * periodogram.grid.size)
+    modes = climb(target, z, frozen=frozen, tolerance=0.1, margin=4.0, known=[], floor=floor)
     for mode in modes:
         mode.precision[axis.index] = mode.precision[:, axis.index] = 0.0
         mode.precision[axis.index, axis.index] = 1.0

@@ -63,6 +63,12 @@ class LightCurveScales:
         return np.where(error > 0, np.maximum(error, 3e-5 * scatter), 0.1 * scatter)
 
     @cached_property
+    def band_error(self) -> Floats:
+        """The typical error in each band, over its series."""
+        total = np.bincount(self.lc.series_band, self.series_error * self.series_count)
+        return total / np.bincount(self.lc.band_index)
+
+    @cached_property
     def band_scatter(self) -> Floats:
         """The standard deviation about each series' median, with wild points reined in."""
         lc = self.lc

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from multiband_gp.inference.climb import climb
 from multiband_gp.inference.periodogram import band_sizes
 from multiband_gp.kernels import DRW, QPO, BendingPowerLaw, Scaled
 from multiband_gp.model import ICM, Marginal, Model
+from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.priors import LogNormal, LogUniform, Normal, Prior
 from multiband_gp.priors.joint import AMPLITUDE_SIGMA, RELATIVE_AMPLITUDE, BandAmplitudes
 from multiband_gp.signals import Sinusoid, Waveform
@@ -38,7 +41,7 @@ class NoisePriors:
 
 
 def red_noise(noise: Marginal, z: Floats, priors: NoisePriors | None = None) -> Model:
-    """The null: a bending power law that the bands share, and a DRW that they do not.
+    """The null: a bending power law that the bands share, a DRW that they do not, and visit noise.
 
     ``noise`` and ``z`` are a simple fit, from ``quick_noise``. It says which bands vary in
     opposition.
@@ -50,10 +53,26 @@ def red_noise(noise: Marginal, z: Floats, priors: NoisePriors | None = None) -> 
         colour = scatter / np.exp(np.mean(np.log(scales.band_scatter)))
         W = BandAmplitudes(priors.amplitude.median * colour, priors.amplitude.sigma)
     shared = ICM(BendingPowerLaw(priors.timescale, priors.slope), W=W)
-    if len(lc.bands) == 1:
-        return Model(shared, error_scale="free")
-    own = DRW(LogNormal(float(np.sqrt(scales.cadence * scales.span)), 1.5))
-    return Model(shared + _colour_noise(shared, own, noise, z), error_scale="free")
+    terms = [shared]
+    if len(lc.bands) > 1:
+        own = DRW(LogNormal(float(np.sqrt(scales.cadence * scales.span)), 1.5))
+        terms.append(_colour_noise(shared, own, noise, z))
+    return Model(reduce(add, terms + _visit_noise(scales)), error_scale="free")
+
+
+def _visit_noise(scales: LightCurveScales) -> list[ICM]:
+    """An error that the points of one visit have in common, if points come in visits.
+
+    A night's calibration moves every band together. Without this term the shared spectrum must
+    hold both that and the source, and whatever else can take one of the two looks periodic.
+    """
+    lc, duration = scales.lc, 0.05 * scales.cadence
+    if np.mean(np.diff(lc.time) < 0.5 * duration) < 0.1:
+        return []
+    size = scales.band_error
+    if lc.is_magnitude or str(lc.unit).startswith("ln("):
+        size = np.full(len(size), np.exp(np.mean(np.log(size))))
+    return [ICM(Scaled(DRW(duration), LogNormal(0.3, 1.0)), W=size)]
 
 
 def _colour_noise(shared: ICM, kernel: DRW, noise: Marginal, z: Floats) -> ICM:
@@ -81,9 +100,7 @@ def observing_biases(noise: Marginal, z: Floats, periods: tuple[float, float]) -
     coherence. A null without them calls the Moon a discovery.
     """
     problem = noise.problem
-    lc, scales = problem.lc, problem.scales
-    error = np.bincount(lc.series_band, scales.series_error * scales.series_count)
-    sigma = tuple(0.3 * error / np.bincount(lc.band_index))
+    lc, sigma = problem.lc, tuple(0.3 * problem.scales.band_error)
     model, best = problem.model, noise.log_likelihood(z[None])[0]
     found: list[Sinusoid] = []
     for period in RHYTHMS.values():

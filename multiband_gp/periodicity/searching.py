@@ -31,6 +31,8 @@ from multiband_gp.periodicity.result import SearchResult
 from multiband_gp.solvers.cores import numerics
 
 _STAGES = ("null", "coherent", "qpo", "periodic", "calibration")
+# Differences of ln Z.
+_OUTCLASSED, _OVERWHELMING = 12.0, 30.0
 
 
 def search(
@@ -45,7 +47,7 @@ def search(
     keep_outliers: bool = False,
     logarithm: bool | None = None,
     qpo: bool = True,
-    tolerance: float = 0.15,
+    tolerance: float | None = None,
     seed: int | None = 0,
 ) -> SearchResult:
     """Compare red noise that the bands share with the same noise plus something periodic.
@@ -64,10 +66,12 @@ def search(
             fluxes, unless the null is your own.
         qpo: whether the Bayes factor averages a QPO with the coherent signal. Without it the
             search is quicker, and the false-alarm probability is the same.
-        tolerance: the largest error of each ln Z.
+        tolerance: the largest error of each ln Z. The default is 0.15, or 0.3 for a periodic
+            model that wins or loses overwhelmingly.
         seed: of every random number; None takes a fresh one, which the result keeps.
     """
     cleaning.require_searchable(lc)
+    is_adaptive, tolerance = tolerance is None, 0.15 if tolerance is None else tolerance
     _check_options(trials, null, periodic, priors, tolerance, seed)
     periods = period_range(lc, period)
     if periodic is not None:
@@ -110,7 +114,12 @@ def search(
             if name in wanted:
                 target = Marginal(model.bind(lc))
                 evidences[name] = by_importance(
-                    target, random[name], tolerance, starts=target.adopt(noise, starts), scans=scans
+                    target,
+                    random[name],
+                    tolerance,
+                    starts=target.adopt(noise, starts),
+                    scans=scans,
+                    contested=_contested(evidences) if is_adaptive else (-np.inf, np.inf),
                 )
 
         alarm = None
@@ -164,6 +173,12 @@ def _periods_of_model(target: Marginal) -> tuple[float, float]:
     if not fixed:
         raise InputError("The periodic model has no period; mgp.compare takes any two models.")
     return fixed[0] * (1 - 1e-9), fixed[0] * (1 + 1e-9)
+
+
+def _contested(evidences: dict[str, Evidence]) -> tuple[float, float]:
+    """The range in which one more periodic model's ln Z could change what a reader concludes."""
+    null, *rivals = (evidence.ln_z for evidence in evidences.values())
+    return max(rivals, default=-np.inf) - _OUTCLASSED, null + _OVERWHELMING
 
 
 def _typical_points(evidence: Evidence) -> Floats:

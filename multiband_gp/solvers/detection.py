@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Floats, Ints
 from multiband_gp.solvers.compiled import compiled
 from multiband_gp.solvers.elementary import decay
 
@@ -58,6 +58,31 @@ def ln_ratios(root: Floats, sums: Floats, variances: Floats, constant: Floats) -
                     signal = variance * root[i, i, f] ** 2
                     ratios[h, f] += 0.5 * score[i, f] ** 2 * signal / (1 + signal)
     return ratios
+
+
+@compiled
+def rough_ratios(sums: Floats, firsts: Ints, gains: Floats, constants: Floats) -> Floats:
+    """(F,) the best hypothesis' constant + gain · power, from sums (C, F, 2).
+
+    Frequencies ``firsts[k]`` to ``firsts[k + 1]`` take gains[k] (H, C) and constants[k] (H,).
+    """
+    best = np.full(sums.shape[1], -np.inf)
+    for k in range(len(gains)):
+        mine = best[firsts[k] : firsts[k + 1]]
+        power, ratio = np.empty((len(sums), len(mine))), np.empty(len(mine))
+        for c in range(len(sums)):
+            pairs = sums[c, firsts[k] : firsts[k + 1]]
+            for f in range(len(mine)):
+                power[c, f] = pairs[f, 0] ** 2 + pairs[f, 1] ** 2
+        for h in range(gains.shape[1]):
+            ratio[:] = constants[k, h]
+            for c in range(len(sums)):
+                gain = gains[k, h, c]
+                for f in range(len(mine)):
+                    ratio[f] += gain * power[c, f]
+            for f in range(len(mine)):
+                mine[f] = max(mine[f], ratio[f])
+    return best
 
 
 @compiled
