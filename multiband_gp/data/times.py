@@ -11,6 +11,7 @@ from multiband_gp.data import cells
 from multiband_gp.data.dates import dates_to_mjd
 from multiband_gp.data.inputs import as_days
 from multiband_gp.data.table import Table
+from multiband_gp.data.units import YEAR
 from multiband_gp.errors import InputError
 
 MJD_AS_JD = 2_400_000.5
@@ -29,7 +30,7 @@ _DAYS_IN = {
     **dict.fromkeys(("ks",), 1000 / 86400),
     **dict.fromkeys(("min", "minute", "minutes"), 1 / 1440),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 1 / 24),
-    **dict.fromkeys(("yr", "a", "year", "years"), 365.25),
+    **dict.fromkeys(("yr", "a", "year", "years"), YEAR),
 }
 _UNIX_ZERO = 40_587.0
 
@@ -94,8 +95,8 @@ def find_clock(
     if not len(times):
         return clock
     typical = float(np.median(times))
-    scale = _DAYS_IN.get(unit, 365.25 if re.search("year|^yr", key) else 1.0)
-    if 1800 < typical < 2200 and (scale == 365.25 or re.search("date|epoch", key)) and unit != "d":
+    scale = _DAYS_IN.get(unit, YEAR if re.search("year|^yr", key) else 1.0)
+    if 1800 < typical < 2200 and (scale == YEAR or re.search("date|epoch", key)) and unit != "d":
         return replace(clock, form="years")
     if 1.8e7 < typical < 2.2e7 and scale == 1:
         return replace(clock, form="digits")

@@ -1,10 +1,13 @@
-"""The units of brightness that the package can tell apart and convert."""
+"""The units that the package can tell apart and convert."""
 
 import re
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
+
+YEAR = 365.25
+"""In days."""
 
 MAGNITUDE = "mag"
 MAG_PER_LN_FLUX = 2.5 / np.log(10)

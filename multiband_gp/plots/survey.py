@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from multiband_gp.data.units import YEAR
 from multiband_gp.plots.search import search_figure
 from multiband_gp.plots.style import new_figure, panels, plain
 
@@ -72,7 +73,7 @@ def _periods(searched: Any, ax: Any) -> None:
     ax.hist(period, edges, color="0.8", label="all")
     best = period[searched["verdict"] != "no evidence"]
     ax.hist(best, edges, color=_COLOURS["candidate"], label="candidate or periodic")
-    for name, days in {"day": 1.0, "lunar month": 29.53, "year": 365.25}.items():
+    for name, days in {"day": 1.0, "lunar month": 29.53, "year": YEAR}.items():
         if edges[0] < days < edges[-1]:
             ax.axvline(days, color="0.3", lw=0.6)
             where = ax.get_xaxis_transform()

@@ -51,7 +51,8 @@ def test_a_search_loads_no_heavy_library_and_compiles_nothing_the_second_time():
     script = (
         "import sys, multiband_gp as mgp;"
         "mgp.search(mgp.simulated_j0252(epochs=10), period=(500, 3000));"
-        "print({'tensorflow', 'torch', 'matplotlib', 'astropy', 'dask'} & set(sys.modules))"
+        "print({'tensorflow', 'torch', 'matplotlib', 'astropy', 'dask', 'pandas',"
+        "'scipy.stats', 'scipy.optimize'} & set(sys.modules))"
     )
     for _ in range(2):
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from multiband_gp.cli import folder, options
-from multiband_gp.errors import InputError, naming
+from multiband_gp.errors import InputError, naming, require_count
 
 if TYPE_CHECKING:
     from multiband_gp.data import LightCurve
@@ -93,8 +93,7 @@ def run(arguments: Namespace) -> None:
 
 def _paths(arguments: Namespace) -> list[Path]:
     out, count = arguments.out, arguments.count
-    if not 1 <= count <= MAX_COUNT:
-        raise InputError(f"--count must be from 1 to {MAX_COUNT:,}, not {count}.")
+    require_count("--count", count, 1, MAX_COUNT)
     if out.is_dir() or not out.suffix:
         raise InputError(f"--out must name a file, such as {out / 'simulated.csv'}.")
     ending = "".join(out.suffixes[-2 if out.suffix == ".gz" else -1 :])
