@@ -142,9 +142,7 @@ def climb(
     return [Mode(z[index], float(value[index]), precision[index], index) for index in order]
 
 
-def _followers(
-    goals: Floats, heights: Floats, precisions: Floats, *peaks: Sequence[Mode]
-) -> Bools:
+def _followers(goals: Floats, heights: Floats, precisions: Floats, *peaks: Sequence[Mode]) -> Bools:
     """(K,) which climbs' next points (K, d) lie on the same peak as something higher."""
     followers = np.zeros(len(goals), bool)
     for peak in chain(*peaks):

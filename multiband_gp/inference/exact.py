@@ -12,8 +12,8 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.inference.correction import corrected, resembles
-from multiband_gp.inference.importance import ROUGH, Draws, sample
-from multiband_gp.inference.modes import find_modes
+from multiband_gp.inference.importance import Draws, sample
+from multiband_gp.inference.modes import Landscape, find_modes
 from multiband_gp.inference.offsets import through_gaussian_offsets
 from multiband_gp.inference.periodogram import Periodogram
 from multiband_gp.inference.posterior import Posterior
@@ -34,11 +34,9 @@ def by_importance(
     *,
     starts: Floats | None = None,
     scans: Sequence[Periodogram] | None = None,
-    contested: tuple[float, float] = (-np.inf, np.inf),
+    landscape: Landscape | None = None,
 ) -> Evidence:
-    """``starts`` and ``scans`` are as for ``find_modes``.
-
-    A ln Z that lies outside the ``contested`` range decides nothing, and is only roughly sampled.
+    """``starts`` and ``scans`` are as for ``find_modes``, whose ``landscape`` may be given too.
 
     A kernel with no state-space form is explored through stand-ins, each finer than the last,
     until one can be corrected to the exact likelihood; failing that, on the dense solver.
@@ -49,15 +47,14 @@ def by_importance(
         return Evidence(ln_z, 0.0, Posterior(target, z, np.zeros(1)), "importance")
 
     def directly(explored: Marginal, error: float) -> Draws:
-        landscape = find_modes(explored, random, starts=starts, scans=scans)
+        known = landscape if explored is target else None
+        found = known or find_modes(explored, random, starts=starts, scans=scans)
         model, covariance = explored.problem.model, target.problem.model.covariance
         if model.covariance is not covariance:
             exact = Marginal(replace(model, covariance=covariance).bind(target.problem.lc))
-            if not resembles(explored, exact, landscape.modes[0], random):
+            if not resembles(explored, exact, found.modes[0], random):
                 raise _PoorStandIn
-        if not contested[0] < max(mode.ln_mass for mode in landscape.modes) < contested[1]:
-            error = max(error, ROUGH)
-        return sample(explored, landscape, random, error)
+        return sample(explored, found, random, error)
 
     def draw(explored: Marginal, error: float) -> Draws:
         # Starts are points with an axis for each offset.

@@ -24,7 +24,7 @@ from multiband_gp.model import Marginal
 # Likelihoods × points after which sampling gives up: a minute or two.
 _MOST_WORK = 6e8
 ROUGH = 0.3
-"""From this tolerance on, the far ends of ridges are left to the adaptation."""
+"""From this tolerance on, ridges get components only if the draws without them are poor."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ def sample(
 def _sample(
     target: Marginal, landscape: Landscape, random: np.random.Generator, tolerance: float
 ) -> Draws:
-    proposal = first_proposal(target, landscape, ridges=tolerance < ROUGH)
+    has_ridges = tolerance < ROUGH
+    proposal = first_proposal(target, landscape, has_ridges)
     round_size = 8 * int((50 + 6 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
     needed = max(1.2 / tolerance**2, 60)
     budget = np.clip(_MOST_WORK / len(target.problem.lc), 1e5, 4e6) + 200 * needed
@@ -102,6 +103,10 @@ def _sample(
         latest = anneal(target, proposal, random, count, steps)
         spent, rounds = spent + count * (steps + 1), rounds + 1
         efficiency = effective_size(latest[1]) / count
+        if not has_ridges and efficiency < 0.06:
+            proposal, has_ridges = first_proposal(target, landscape, True), True
+            pool, rounds = [], 0
+            continue
         pool = _worth_pooling([*pool, latest])
         z, log_weights = map(np.concatenate, zip(*pool, strict=True))
         size = effective_size(log_weights)

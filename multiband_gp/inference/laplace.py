@@ -46,7 +46,11 @@ def by_laplace(target: Marginal, random: np.random.Generator, tolerance: float) 
     # The likelihood has kinks in the lags, so there the Fisher matrix stands in for the Hessian.
     if "lag" not in target.owners:
         modes = [with_hessian(target, mode) for mode in modes]
-    modes.sort(key=lambda mode: -mode.ln_mass)
+    return sum_of_modes(target, modes, random)
+
+
+def sum_of_modes(target: Marginal, modes: Sequence[Mode], random: np.random.Generator) -> Evidence:
+    modes = sorted(modes, key=lambda mode: -mode.ln_mass)
     masses = np.array([mode.ln_mass for mode in modes])
     report = Diagnostics(target.natural(np.array([mode.z for mode in modes])), masses)
     posterior = gaussian_posterior(target, modes, random)

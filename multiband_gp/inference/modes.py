@@ -16,9 +16,9 @@ from multiband_gp.model.marginal import PeriodAxis
 
 # A mode this far below the best, in ln, does not matter.
 MARGIN = 10.0
-_PEAKS = 10, 4
+_PEAKS = 10, 8
 """How many peaks of the red-noise and the white-noise periodogram are tried."""
-_CLIMBED_PEAKS = 6
+_CLIMBED_PEAKS = 5
 
 
 class Landscape(NamedTuple):
@@ -67,14 +67,15 @@ def find_modes(
         starts = starts.copy()
         for axis, scores in zip(target.periods, peaks, strict=True):
             starts[:, axis.index] = scores[0]
-        modes = distinct(climb(target, starts, margin=MARGIN, tolerance=0.05, known=[]))
+        modes = distinct(climb(target, starts, margin=MARGIN, tolerance=0.1, known=[]))
     modes = found_any(modes)
     for axis, scores in zip(target.periods, peaks, strict=True):
         trials = _at_peaks(target, random, axis, scores, modes[0].z, *starts[:2])
-        trials = np.concatenate([trials, _takeovers(target, axis, scores[0], modes[0].z)])
+        trials = np.concatenate([trials, _takeovers(target, axis, scores, modes[0].z)])
         floor = modes[0].log_posterior - MARGIN
         modes += climb(target, trials, margin=MARGIN, tolerance=0.1, known=modes, floor=floor)
-        modes = distinct(modes)
+        multiples = _at_multiples(target, axis, distinct(modes)[0])
+        modes = distinct(modes + (climb(target, multiples, known=modes) if len(multiples) else []))
     return Landscape(with_mirrors(target, distinct(modes)), all_scans, starts)
 
 
@@ -125,7 +126,7 @@ def _at_peaks(
     *bases: Floats,
 ) -> Floats:
     """The most promising points with the period on a peak: the periodic part is drawn afresh."""
-    tries = 16
+    tries = 10
     z = np.tile(np.resize(bases, (tries, target.dimension)), (len(scores), 1, 1))
     z[:, :, axis.index] = scores[:, None]
     fresh = z[:, len(bases) :]
@@ -137,7 +138,15 @@ def _at_peaks(
     return best[np.argsort(-merit, kind="stable")[:_CLIMBED_PEAKS]]
 
 
-def _takeovers(target: Marginal, axis: PeriodAxis, score: float, base: Floats) -> Floats:
+def _at_multiples(target: Marginal, axis: PeriodAxis, mode: Mode) -> Floats:
+    """The mode at a half, a third and twice its period, wherever that fits about as well."""
+    z = np.tile(mode.z, (3, 1))
+    period = axis.prior.from_normal(z[:, axis.index])
+    z[:, axis.index] = np.clip(axis.prior.to_normal(period * [1 / 2, 1 / 3, 2]), -8, 8)
+    return z[target.log_posterior(z) > mode.log_posterior - 2]
+
+
+def _takeovers(target: Marginal, axis: PeriodAxis, scores: Floats, base: Floats) -> Floats:
     """Points where the periodic part is strong and the other ICMs are faint, and fast or slow.
 
     Noise fitted without the signal has absorbed it, and a climb from there may not undo that.
@@ -154,7 +163,12 @@ def _takeovers(target: Marginal, axis: PeriodAxis, score: float, base: Floats) -
     for term in others:
         theta[:, term.W_slot.columns] *= 0.3
     z = np.tile(target.scores(theta), (2, 1))
-    z[:, axis.companions], z[:, axis.index] = 0.0, score
+    z[:, axis.companions] = 0.0
     shared = np.isin(target.owners, [f"term {problem.terms.index(term)}" for term in others])
     z[:, shared & np.char.startswith(target.names, "timescale")] = [[-2.0], [0.5]]
-    return z
+    z = np.repeat(z[:, None], len(scores), axis=1)
+    z[:, :, axis.index] = scores
+    heights = target.log_posterior(z.reshape(-1, target.dimension)).reshape(2, -1)
+    # The fast one also tries its second favourite, since a peak's aliases look much alike.
+    order = np.argsort(-heights, axis=1)
+    return np.concatenate([z[0, order[0, :2]], z[1, order[1, :1]]])

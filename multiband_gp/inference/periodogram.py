@@ -122,7 +122,11 @@ def _highest_peaks(height: Floats, count: int) -> Ints:
 
 
 def scan(
-    factor: Factor, residual: Floats, shapes: Shapes, grid: Grid, correlate: Correlator | None = None
+    factor: Factor,
+    residual: Floats,
+    shapes: Shapes,
+    grid: Grid,
+    correlate: Correlator | None = None,
 ) -> Periodogram:
     """The periodogram under this noise.
 

@@ -24,12 +24,16 @@ from multiband_gp.periodicity.statistic import Statistic
 PERIODIC_BELOW, CANDIDATE_BELOW = 1e-3, 1e-2
 # No smaller probability is reported, and one near it is not worth simulating.
 _SMALLEST = 1e-15
+# In ln L: for the best of a few samples not being the best of all.
+_SLACK = 10.0
 _BATCH = 32
 _MOST_PLAIN, _ENOUGH_WINS = 128, 10
 # A tail gets at most this many draws over the square of its wanted relative error.
 _PATIENCE = 50
 # The bank's sizes (see ``noise_bank``), below each count of points × frequencies.
 _BANK_SIZES = {2e6: (6, 5, 3), 8e6: (4, 3, 2), 1.6e7: (2, 2, 1), np.inf: (1, 1, 0)}
+# Above this count, a light curve that shows nothing is first tried with a cheaper statistic.
+_ROUGH_FIRST_ABOVE = 5e5
 
 
 @dataclass(frozen=True)
@@ -72,39 +76,71 @@ class Estimate(NamedTuple):
 
 
 def build_statistic(
-    null: Evidence, coherent: Evidence, periods: tuple[float, float], clip: bool
+    null: Evidence, coherent: Evidence, periods: tuple[float, float], clip: bool, exact: bool = True
 ) -> Statistic:
     target = null.posterior.target
     grid = frequency_grid(target.problem.lc.span, periods)
-    work = grid.size * len(target.problem.lc)
-    counts = next(counts for limit, counts in _BANK_SIZES.items() if work < limit)
+    counts = next(counts for limit, counts in _BANK_SIZES.items() if _work(null, periods) < limit)
     if coherent.ln_z < null.ln_z:  # The two posteriors are then much the same.
         counts = min(counts[0], 4), min(counts[1], 2), 0
     bank = noise_bank(null.posterior, coherent.posterior, counts)
-    return Statistic(null, coherent, bank, shapes_for(target, bank.z[0]), grid, clip)
+    return Statistic(null, coherent, bank, shapes_for(target, bank.z[0]), grid, clip, exact)
 
 
-def calibrate(statistic: Statistic, random: np.random.Generator, trials: float) -> FalseAlarm:
-    """Simulate until the probability is known well enough, and on which side of each verdict."""
-    threshold, bound = statistic.observed, max(statistic.bound, _SMALLEST)
+def _work(null: Evidence, periods: tuple[float, float]) -> float:
+    lc = null.posterior.problem.lc
+    return frequency_grid(lc.span, periods).size * len(lc)
+
+
+def calibrate(
+    null: Evidence,
+    coherent: Evidence,
+    periods: tuple[float, float],
+    clip: bool,
+    random: np.random.Generator,
+    trials: float,
+) -> FalseAlarm:
+    """Simulate until the probability is known well enough, and on which side of each verdict.
+
+    ``clip`` says whether outliers are set aside.
+    """
     lines = CANDIDATE_BELOW, PERIODIC_BELOW / trials
+    # Markov again: no one null model lets Z over its own likelihood pass B more than 1/B of the time.
+    posterior = null.posterior
+    margin = coherent.ln_z - posterior.target.log_likelihood(posterior.scores(32)).max()
+    if margin > _SLACK - np.log(min(_SMALLEST, lines[1])):
+        bound = min(_SMALLEST, lines[1] / 10)
+        return FalseAlarm(bound, bound, True, 0, coherent.ln_z - null.ln_z, trials)
+    if coherent.ln_z < null.ln_z and _work(null, periods) > _ROUGH_FIRST_ABOVE:
+        rough = build_statistic(null, coherent, periods, clip, exact=False)
+        if found := _by_counting(rough, random):
+            return FalseAlarm(*found[:2], False, found.simulations, rough.observed, trials)
+
+    statistic = build_statistic(null, coherent, periods, clip)
+    threshold, bound = statistic.observed, max(statistic.bound, _SMALLEST)
     if bound < min(100 * _SMALLEST, lines[1]):
         return FalseAlarm(bound, bound, True, 0, threshold, trials)
-    wins = count = 0
-    # Above 1.5, plain draws hardly ever win.
-    while threshold < 1.5 and count < _MOST_PLAIN and wins < _ENOUGH_WINS:
-        wins += int(np.sum(statistic(null_draws(statistic, random, _BATCH)) >= threshold))
-        count += _BATCH
-    if wins >= _ENOUGH_WINS:
-        share = (wins + 1) / (count + 1)
-        error = float(np.sqrt(share * (1 - share) / count))
-        return FalseAlarm(share, error, False, count, threshold, trials)
     # Where the bound already settles the verdict, the order of magnitude is enough.
     precision = 0.6 if bound < lines[1] / 10 else 0.3
-    probability, error, more = tail_probability(statistic, random, threshold, precision, lines)
+    # Above 1.5, plain draws hardly ever win.
+    found = _by_counting(statistic, random) if threshold < 1.5 else None
+    probability, error, count = found or tail_probability(
+        statistic, random, threshold, precision, lines
+    )
     if not error < 0.75 * probability:
-        return FalseAlarm(bound, bound, True, count + more, threshold, trials)
-    return FalseAlarm(min(probability, bound), error, False, count + more, threshold, trials)
+        return FalseAlarm(bound, bound, True, count, threshold, trials)
+    return FalseAlarm(min(probability, bound), error, False, count, threshold, trials)
+
+
+def _by_counting(statistic: Statistic, random: np.random.Generator) -> Estimate | None:
+    """From plain draws of the null, unless too few of them win."""
+    wins = 0
+    for count in range(_BATCH, _MOST_PLAIN + 1, _BATCH):
+        wins += int(np.sum(statistic(null_draws(statistic, random, _BATCH)) >= statistic.observed))
+        if wins >= _ENOUGH_WINS:
+            share = (wins + 1) / (count + 1)
+            return Estimate(share, float(np.sqrt(share * (1 - share) / count)), count)
+    return None
 
 
 def _draws(

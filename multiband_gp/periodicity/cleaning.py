@@ -39,7 +39,7 @@ def require_searchable(lc: LightCurve) -> None:
         raise InputError("The values are beyond 1e±70; give them in a more ordinary unit.")
 
 
-def wants_logarithm(lc: LightCurve) -> bool:
+def _wants_logarithm(lc: LightCurve) -> bool:
     """Whether these are positive, widely varying, skewed fluxes that a logarithm evens out."""
     if lc.is_magnitude or lc.value.min() <= 0:
         return False
@@ -58,7 +58,7 @@ def _skew(values: Floats, lc: LightCurve) -> float:
     return float(np.mean((centred - centred.mean()) ** 3) / centred.std() ** 3)
 
 
-def logarithm(lc: LightCurve) -> LightCurve:
+def _logarithm(lc: LightCurve) -> LightCurve:
     if lc.value.min() <= 0:
         raise InputError("Only positive values have a logarithm; leave logarithm= out.")
     return lc.with_values(np.log(lc.value), lc.error / lc.value, f"ln({lc.unit or 'flux'})")
@@ -82,17 +82,29 @@ def outlying_parts(factor: Factor, precision: Floats, residuals: Floats) -> Floa
 
 
 class Cleaned(NamedTuple):
-    good: Bools
-    """(N,) the points that were kept."""
     noise: Marginal
-    """A simple red noise bound to those points."""
+    """A simple red noise bound to the points that were kept."""
     z: Floats
     """Its most probable scores."""
+    set_aside: LightCurve | None
+    is_logarithm: bool
 
 
-def set_outliers_aside(lc: LightCurve) -> Cleaned:
-    """Leave out the points that the others, under red noise, make very unlikely.
+def clean(lc: LightCurve, logarithm: bool | None = None, keep_outliers: bool = False) -> Cleaned:
+    """The options are those of ``search``."""
+    is_logarithm = _wants_logarithm(lc) if logarithm is None else logarithm
+    if is_logarithm:
+        lc = _logarithm(lc)
+    if keep_outliers:
+        return Cleaned(*quick_noise(lc), None, is_logarithm)
+    good, noise, z = without_outliers(lc)
+    return Cleaned(noise, z, None if good.all() else lc[~good], is_logarithm)
 
+
+def without_outliers(lc: LightCurve) -> tuple[Bools, Marginal, Floats]:
+    """The points (N,) to keep, and a simple red noise on them with its most probable scores.
+
+    A point goes if the others, under that noise, make it very unlikely.
     Outliers inflate the fitted noise and so hide one another. Suspects are therefore left out
     at a lower threshold first, and judged against a fit that did not see them.
     """
@@ -108,7 +120,7 @@ def set_outliers_aside(lc: LightCurve) -> Cleaned:
         if good.all() or np.array_equal(wanted := _keep(lc, good, noise, z, threshold), good):
             break
         good, (noise, z) = wanted, _refit(lc[wanted], noise, z)
-    return Cleaned(good, noise, z)
+    return good, noise, z
 
 
 def _refit(lc: LightCurve, noise: Marginal, z: Floats) -> tuple[Marginal, Floats]:

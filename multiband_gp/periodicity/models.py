@@ -26,6 +26,7 @@ RHYTHMS = {
     "sidereal day": 0.99727,
 }
 """The periods, in days, that observing conditions follow."""
+_MANY_CYCLES = 100
 
 
 @dataclass(frozen=True)
@@ -113,14 +114,17 @@ def observing_biases(noise: Marginal, z: Floats, periods: tuple[float, float]) -
 
 
 def periodic_models(
-    null: Model, size: Floats | None, periods: tuple[float, float]
+    null: Model, size: Floats | None, periods: tuple[float, float], cycles: float = 0
 ) -> dict[str, Model]:
     """The null plus a coherent signal, and plus a QPO.
 
     Each has ``size`` (bands,) in each band or, given None, the colours of the null's first ICM.
+    ``cycles`` counts those of the light curve's largest wave. Many mark a variable star, whose
+    sharp features are what tells its period from an alias.
     """
+    harmonics = 5 if cycles > _MANY_CYCLES else 3
     period, colours = LogUniform(*periods), "tied" if size is None else size
     return {
-        "coherent": null.plus(Waveform(period, size=colours)),
+        "coherent": null.plus(Waveform(period, harmonics, size=colours)),
         "qpo": null.plus(ICM(Scaled(QPO(period), RELATIVE_AMPLITUDE), W=colours)),
     }

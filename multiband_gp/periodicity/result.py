@@ -180,7 +180,8 @@ class SearchResult(Printable):
     def table(self) -> Table:
         lc, period, alarm = self.lc, self.period, self.false_alarm
         parts = ", ".join(
-            f"{name} {value:.1f} (weight {self.prior_weights[name]:g})"
+            f"{name} {'about ' * (self.evidences[name].ln_z_error is None)}{value:.1f} "
+            f"(weight {self.prior_weights[name]:g})"
             for name, value in self.ln_bayes_factors.items()
         )
         rows = [

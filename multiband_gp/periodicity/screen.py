@@ -52,9 +52,7 @@ def screen(
     cleaning.require_searchable(lc)
     periods = period_range(lc, period)
     with numerics():
-        _, simple, z = cleaning.set_outliers_aside(
-            cleaning.logarithm(lc) if cleaning.wants_logarithm(lc) else lc
-        )
+        simple, z, *_ = cleaning.clean(lc)
         null = red_noise(simple, z, priors)
         found = _estimate(null, simple, z, periods)
         # A bias matters only to the few objects whose peak it explains.

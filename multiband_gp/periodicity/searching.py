@@ -14,13 +14,15 @@ from multiband_gp.errors import InputError
 from multiband_gp.inference import Evidence
 from multiband_gp.inference.draws import periods_of
 from multiband_gp.inference.exact import by_importance
+from multiband_gp.inference.importance import ROUGH
+from multiband_gp.inference.laplace import sum_of_modes
 from multiband_gp.inference.methods import check_tolerance
-from multiband_gp.inference.modes import scanned_periods
-from multiband_gp.inference.periodogram import band_sizes, frequency_grid, periodograms, quick_noise
+from multiband_gp.inference.modes import Landscape, find_modes, scanned_periods
+from multiband_gp.inference.periodogram import band_sizes, frequency_grid, periodograms
 from multiband_gp.model import Marginal, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.periodicity import cleaning
-from multiband_gp.periodicity.calibration import build_statistic, calibrate
+from multiband_gp.periodicity.calibration import calibrate
 from multiband_gp.periodicity.models import (
     NoisePriors,
     observing_biases,
@@ -31,8 +33,9 @@ from multiband_gp.periodicity.result import SearchResult
 from multiband_gp.solvers.cores import numerics
 
 _STAGES = ("null", "coherent", "qpo", "periodic", "calibration")
-# Differences of ln Z.
-_OUTCLASSED, _OVERWHELMING = 12.0, 30.0
+_TOLERANCE = 0.15
+_OVERWHELMING = 25.0
+"""A difference of ln Z."""
 
 
 def search(
@@ -66,12 +69,12 @@ def search(
             fluxes, unless the null is your own.
         qpo: whether the Bayes factor averages a QPO with the coherent signal. Without it the
             search is quicker, and the false-alarm probability is the same.
-        tolerance: the largest error of each ln Z. The default is 0.15, or 0.3 for a periodic
-            model that wins or loses overwhelmingly.
+        tolerance: the largest error of each ln Z. By default it is 0.15, but 0.3 where ln B is
+            above 25, and a QPO that loses by as much gets Laplace's approximation.
         seed: of every random number; None takes a fresh one, which the result keeps.
     """
     cleaning.require_searchable(lc)
-    is_adaptive, tolerance = tolerance is None, 0.15 if tolerance is None else tolerance
+    is_adaptive, tolerance = tolerance is None, _TOLERANCE if tolerance is None else tolerance
     _check_options(trials, null, periodic, priors, tolerance, seed)
     periods = period_range(lc, period)
     if periodic is not None:
@@ -84,21 +87,13 @@ def search(
     random = dict(zip(_STAGES, streams, strict=True))
 
     with numerics():
-        is_logarithm = (
-            null is None and cleaning.wants_logarithm(lc) if logarithm is None else logarithm
+        simple, z, set_aside, is_logarithm = cleaning.clean(
+            lc, logarithm if null is None else bool(logarithm), keep_outliers
         )
-        if is_logarithm:
-            lc = cleaning.logarithm(lc)
-        if keep_outliers:
-            cleaned = cleaning.Cleaned(np.ones(len(lc), bool), *quick_noise(lc))
-        else:
-            cleaned = cleaning.set_outliers_aside(lc)
-        set_aside = None if cleaned.good.all() else lc[~cleaned.good]
-        lc = cleaned.noise.problem.lc
-        is_default = null is None
+        lc, is_default = simple.problem.lc, null is None
         if null is None:
-            null = red_noise(cleaned.noise, cleaned.z, priors)
-            null = reduce(Model.plus, observing_biases(cleaned.noise, cleaned.z, periods), null)
+            biases = observing_biases(simple, z, periods)
+            null = reduce(Model.plus, biases, red_noise(simple, z, priors))
 
         noise = Marginal(null.bind(lc))
         evidences = {"null": by_importance(noise, random["null"], tolerance)}
@@ -110,23 +105,20 @@ def search(
             )
         wanted = ["coherent", "qpo"] if qpo and periodic is None else ["coherent"]
         size = None if is_default else band_sizes(noise, starts[0])
-        for name, model in periodic_models(null, size, periods).items():
-            if name in wanted:
-                target = Marginal(model.bind(lc))
-                evidences[name] = by_importance(
-                    target,
-                    random[name],
-                    tolerance,
-                    starts=target.adopt(noise, starts),
-                    scans=scans,
-                    contested=_contested(evidences) if is_adaptive else (-np.inf, np.inf),
-                )
+        models = periodic_models(null, size, periods, lc.span * scans[1].peaks(1)[0])
+        for name in wanted:
+            target = Marginal(models[name].bind(lc))
+            hints: dict[str, Any] = {"starts": target.adopt(noise, starts), "scans": scans}
+            if is_default and is_adaptive:
+                landscape = find_modes(target, random[name], **hints)
+                evidences[name] = _as_needed(target, landscape, random[name], evidences)
+            else:
+                evidences[name] = by_importance(target, random[name], tolerance, **hints)
 
         alarm = None
         if false_alarm:
             pair = evidences["null"], evidences["coherent"]
-            statistic = build_statistic(*pair, periods, clip=not keep_outliers)
-            alarm = calibrate(statistic, random["calibration"], trials)
+            alarm = calibrate(*pair, periods, not keep_outliers, random["calibration"], trials)
     weights = dict.fromkeys(wanted, 1 / len(wanted)) if periodic is None else {"periodic": 1.0}
     return SearchResult(lc, set_aside, is_logarithm, periods, evidences, weights, alarm, seed)
 
@@ -175,10 +167,16 @@ def _periods_of_model(target: Marginal) -> tuple[float, float]:
     return fixed[0] * (1 - 1e-9), fixed[0] * (1 + 1e-9)
 
 
-def _contested(evidences: dict[str, Evidence]) -> tuple[float, float]:
-    """The range in which one more periodic model's ln Z could change what a reader concludes."""
-    null, *rivals = (evidence.ln_z for evidence in evidences.values())
-    return max(rivals, default=-np.inf) - _OUTCLASSED, null + _OVERWHELMING
+def _as_needed(
+    target: Marginal, landscape: Landscape, random: np.random.Generator, others: dict[str, Evidence]
+) -> Evidence:
+    """A periodic model's evidence, as precise as it needs to be beside the null and any rival."""
+    null, *rivals = (evidence.ln_z for evidence in others.values())
+    ln_z = max(mode.ln_mass for mode in landscape.modes)
+    if rivals and ln_z < max(rivals) - _OVERWHELMING:
+        return sum_of_modes(target, landscape.modes, random)
+    tolerance = ROUGH if ln_z > null + _OVERWHELMING else _TOLERANCE
+    return by_importance(target, random, tolerance, landscape=landscape)
 
 
 def _typical_points(evidence: Evidence) -> Floats:

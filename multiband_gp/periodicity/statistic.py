@@ -14,7 +14,7 @@ from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import Evidence
-from multiband_gp.inference.periodogram import Shapes
+from multiband_gp.inference.periodogram import Shapes, smooth_norms
 from multiband_gp.model import Marginal
 from multiband_gp.periodicity.bank import Bank
 from multiband_gp.periodicity.cleaning import outlying_parts
@@ -29,13 +29,23 @@ def ln_frequency_prior(grid: Grid) -> Floats:
 
 
 class Scanner:
-    """One noise model, ready to scan any light curve on the same epochs."""
+    """One noise model, ready to scan any light curve on the same epochs.
 
-    def __init__(self, target: Marginal, z: Floats, shapes: Shapes, grid: Grid) -> None:
+    Unless ``exact``, it takes the waves to be orthogonal and their norms smooth in frequency.
+    That still ranks light curves, but no longer gives the densities that weighted draws need.
+    """
+
+    def __init__(
+        self, target: Marginal, z: Floats, shapes: Shapes, grid: Grid, exact: bool
+    ) -> None:
         self.shapes, self._grid = shapes, grid
         self.factor, self.mean = target.factor(z)
-        self.root = gram(self.factor, shapes.templates, grid.frequency)
-        orthonormalise(self.root)
+        if exact:
+            self.root = gram(self.factor, shapes.templates, grid.frequency)
+            orthonormalise(self.root)
+        else:
+            norms = np.repeat(smooth_norms(self.factor, shapes.templates, grid.frequency), 2, 0)
+            self.root = np.eye(len(norms))[:, :, None] * np.sqrt(norms)
         ln_prior = shapes.ln_weights[:, None] + ln_frequency_prior(grid)
         self._constant = ln_prior + occam_factors(self.root, shapes.variances)
         white = self.factor.whiten(target.problem.lc.value - self.mean)
@@ -68,12 +78,19 @@ class Scanner:
 
 class Statistic:
     def __init__(
-        self, null: Evidence, coherent: Evidence, bank: Bank, shapes: Shapes, grid: Grid, clip: bool
+        self,
+        null: Evidence,
+        coherent: Evidence,
+        bank: Bank,
+        shapes: Shapes,
+        grid: Grid,
+        clip: bool,
+        exact: bool,
     ) -> None:
         target = null.posterior.target
         self.bank, self.shapes, self.grid = bank, shapes, grid
         self._correlators: dict[int, Correlator] = {}
-        self.scanners = [Scanner(target, z, shapes, grid) for z in bank.z]
+        self.scanners = [Scanner(target, z, shapes, grid, exact) for z in bank.z]
         self._precision = self.scanners[0].factor.inverse_diagonal() if clip else None
         self._seconds_each = len(bank.z) * (4e-7 * len(target.problem.lc) + 3e-7 * grid.size)
         values = target.problem.lc.value[:, None]

@@ -11,7 +11,7 @@ from multiband_gp.arrays import Bools
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.periodicity.cleaning import FEWEST_POINTS, require_searchable, set_outliers_aside
+from multiband_gp.periodicity.cleaning import FEWEST_POINTS, require_searchable, without_outliers
 from multiband_gp.reverberation.cautions import cautions
 from multiband_gp.reverberation.pair import Pair
 from multiband_gp.reverberation.response import correlation
@@ -97,7 +97,7 @@ def _not_outliers(lc: LightCurve) -> Bools:
     good = np.ones(len(lc), bool)
     for index in range(len(lc.bands)):
         if np.count_nonzero(mine := lc.band_index == index) >= 2 * FEWEST_POINTS:
-            good[mine] = set_outliers_aside(lc[mine]).good
+            good[mine] = without_outliers(lc[mine])[0]
     return good
 
 
