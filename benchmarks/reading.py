@@ -1,5 +1,6 @@
 """Reading a million simulated rows, against pandas parsing the same file and nothing more."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,7 +14,6 @@ import multiband_gp as mgp
 from benchmarks.timing import report
 
 ROWS = 1_000_000
-REPEATS = 3
 # At most twice the time of pandas.read_csv.
 TARGET = 0.5
 
@@ -32,13 +32,17 @@ def simulated_table() -> pd.DataFrame:
     )
 
 
-def best_seconds(work: Callable[[], object]) -> float:
-    """Processor time, summed over threads, so that neither side gains from a second core."""
+def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """Processor time, with threads and children, so that neither side gains from a second core."""
+
+    def clock() -> float:
+        return time.process_time() + sum(os.times()[2:4])
+
     seconds = []
-    for _ in range(REPEATS):
-        start = time.process_time()
+    for _ in range(repeats):
+        start = clock()
         work()
-        seconds.append(time.process_time() - start)
+        seconds.append(clock() - start)
     return min(seconds)
 
 
