@@ -25,9 +25,9 @@ def write_light_curve(lc: LightCurve, path: str | PathLike[str]) -> None:
     if lc.unit:
         kind = "mag" if lc.is_magnitude else "flux"
         columns = dict(zip(("time", kind, f"{kind}_err"), columns.values(), strict=True))
-    columns["band"] = pc.take(lc.bands, lc.band_index)
+    columns["band"] = pa.array(lc.bands).take(lc.band_index)
     if any(lc.series_survey):
-        columns["survey"] = pc.take(lc.series_survey, lc.series_index)
+        columns["survey"] = pa.array(lc.series_survey).take(lc.series_index)
     if "flux" in columns:
         columns["unit"] = pa.repeat(lc.unit, len(lc))
     write_table(pa.table(columns), path)

@@ -9,7 +9,7 @@ from multiband_gp.plots.curves import bands, folded
 from multiband_gp.plots.matrices import coregionalisation
 from multiband_gp.plots.posteriors import corner
 from multiband_gp.plots.spectra import psd
-from multiband_gp.plots.style import band_colour, new_figure, plain
+from multiband_gp.plots.style import band_colour, new_figure, plain, unshown
 
 __all__ = [
     "band_colour",
@@ -21,4 +21,5 @@ __all__ = [
     "plain",
     "psd",
     "residuals",
+    "unshown",
 ]

@@ -12,7 +12,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.data.filters import UNNAMED_BAND
 from multiband_gp.model import Problem
-from multiband_gp.plots.style import MARKERS, band_colours, panels, plain
+from multiband_gp.plots.style import MARKERS, band_colours, panels, plain, unshown
 
 _MOST_ERROR_BARS = 4_000
 _MOST_STACKED = 6
@@ -44,7 +44,7 @@ def tracks(lc: LightCurve, value: Floats, ax: Any, xlabel: str) -> tuple[Any, li
         ax.set_xlabel(xlabel)
         return ax, _shared(lc, ranges, ax, colours)
     count = len(lc.bands)
-    own = ax is None or hasattr(ax, "subplots")
+    own = ax is None or ax is unshown or hasattr(ax, "subplots")
     columns = -(-count // _MOST_STACKED) if own else 1
     rows = -(-count // columns)
     size = (4.5 + 4.5 * columns if columns < 3 else 5 * columns, 1.6 + 1.5 * rows)

@@ -51,13 +51,13 @@ def psd(result: Any, ax: Any = None, *, bands: Sequence[str] | None = None) -> A
             title = f"{spectra.bands[b]} after {spectra.bands[a]} (days)"
         elif row > column and isinstance(spectra, Spectrum):
             _curve(axes, spectra.frequency, spectra.coherence, (a, b), "0.2")
-            axes.set_ylim(-0.03, 1.05)
+            axes.set(ylim=(-0.03, 1.05), yticks=[0, 0.5, 1])
             title = f"{first}, {second} coherence"
         else:
             _curve(axes, spectra.frequency, spectra.cross_power, (a, b), "0.2")
             _log_limits(axes, [np.ravel(np.array(spectra.cross_power)[:, :, a, b])])
             title = f"{first}, {second} cross power"
-        axes.set_title(plain(title), size="small", pad=3)
+        axes.set_title(plain(title), size="small", pad=3, y=1)  # Finding a place is slow.
         axes.tick_params(labelsize="small")
         axes.minorticks_off()  # They would take most of the time to draw.
         axes.set_xlabel("cycles a day" if row == count - 1 else "")

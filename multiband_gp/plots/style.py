@@ -69,12 +69,17 @@ def new_figure(width: float, height: float, *, shown: bool = True) -> Figure:
     return plt.figure(figsize=(width, height), layout="constrained")
 
 
+def unshown(width: float, height: float) -> Figure:
+    """Give this function as ``ax`` for a figure of the plot's own size that pyplot never sees."""
+    return new_figure(width, height, shown=False)
+
+
 def panels(
     ax: Any, shape: tuple[int, int], size: tuple[float, float], **sharing: Any
 ) -> tuple[Any, Any]:
     """What a plot returns, and its grid of Axes, from None, an empty figure or the Axes."""
-    if ax is None:
-        ax = new_figure(*size)
+    if ax is None or ax is unshown:
+        ax = (ax or new_figure)(*size)
     if isinstance(ax, FigureBase):
         return ax, ax.subplots(*shape, squeeze=False, **sharing)
     grid = np.array([ax] if isinstance(ax, Axes) else ax, object)

@@ -1,6 +1,9 @@
 import json
+import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +11,7 @@ import pytest
 from multiband_gp import ConvergenceError, InputError, simulated_j0252
 from multiband_gp.cli import options
 from multiband_gp.cli.commands import info
-from multiband_gp.cli.main import main
+from multiband_gp.cli.main import build_parser, main
 
 
 @pytest.mark.parametrize(
@@ -59,3 +62,12 @@ def test_a_result_never_replaces_an_input(tmp_path, capsys):
     assert main(["psd", str(path), "--kernel", "drw", "--out", str(tmp_path)]) == 2
     assert "one of the input files" in capsys.readouterr().err
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]
+
+
+def test_every_command_in_the_manual_is_accepted():
+    root = Path(__file__).parents[2]
+    pages = [root / "README.md", *(root / "docs").glob("*.md")]
+    text = "\n".join(page.read_text("utf-8") for page in pages)
+    parser, lines = build_parser(), re.findall(r"^(?:\$ )?multiband-gp (.*)", text, re.M)
+    used = {parser.parse_args(shlex.split(line, comments=True)).run for line in lines}
+    assert len(used) >= 8

@@ -119,9 +119,8 @@ def _files(found: Fit, record: dict[str, Any]) -> dict[str, folder.Writer]:
     from multiband_gp import plots
     from multiband_gp.storage import save
 
-    figure = plots.new_figure(9, 1.6 + 1.5 * min(len(found.lc.bands), 6), shown=False)
     return {
         "fit.json": folder.as_json(record),
-        "fit.png": folder.as_png(plots.bands(found, figure)),
+        "fit.png": folder.as_png(plots.bands(found, plots.unshown)),
         "fit.mgp": partial(save, found),
     }

@@ -106,10 +106,8 @@ def run(arguments: Namespace) -> None:
 def _files(spectra: Spectra, record: dict[str, Any]) -> dict[str, folder.Writer]:
     from multiband_gp import plots
 
-    side = min(len(spectra.bands), 5)
-    figure = plots.new_figure(3.4 + 2.1 * side, 2.4 + 1.7 * side, shown=False)
     return {
         "psd.csv": folder.as_csv(spectra.to_pandas()),
         "psd.json": folder.as_json(record),
-        "psd.png": folder.as_png(plots.psd(spectra, figure)),
+        "psd.png": folder.as_png(plots.psd(spectra, plots.unshown)),
     }
