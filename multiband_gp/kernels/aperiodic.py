@@ -65,7 +65,7 @@ class BendingPowerLaw(_Markov):
     hold the slope over a factor of about 200 in frequency; beyond that it falls as f⁻².
     """
 
-    slope: Any = parameter(lambda _: Uniform(1.0, 3.8), high=4.0)
+    slope: Any = parameter(lambda _: Uniform(1.0, 4.0), high=4.0)
 
     def terms(self, /, timescale: Any, slope: Any) -> list[Term]:
         poles = (1.0, 2.0, 12.0, 72.0)

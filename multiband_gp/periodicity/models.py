@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
@@ -122,9 +122,12 @@ def periodic_models(
     ``cycles`` counts those of the light curve's largest wave. Many mark a variable star, whose
     sharp features are what tells its period from an alias.
     """
-    harmonics = 5 if cycles > _MANY_CYCLES else 3
     period, colours = LogUniform(*periods), "tied" if size is None else size
+    wave = Waveform(period, 5, size=colours)
+    if cycles <= _MANY_CYCLES:
+        # Free overtones would let twice a sinusoid's period explain it as well as its own.
+        wave = replace(wave, harmonics=3, overtone=LogUniform(0.002, 0.8))
     return {
-        "coherent": null.plus(Waveform(period, harmonics, size=colours)),
+        "coherent": null.plus(wave),
         "qpo": null.plus(ICM(Scaled(QPO(period), RELATIVE_AMPLITUDE), W=colours)),
     }
