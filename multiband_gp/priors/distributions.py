@@ -10,7 +10,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from multiband_gp.arrays import Floats
@@ -62,13 +61,6 @@ class Prior:
     @property
     def support(self) -> tuple[Any, Any]:
         return -np.inf, np.inf
-
-    def transform(self, u: ArrayLike) -> Floats:
-        """The inverse of the cumulative distribution."""
-        return self.from_normal(ndtri(u))
-
-    def sample(self, size: int, *, seed: int | np.random.Generator | None = None) -> Floats:
-        return self.from_normal(np.random.default_rng(seed).standard_normal(size))
 
     def _inside(self, x: Any, log_density: Any) -> Floats:
         low, high = self.support

@@ -14,8 +14,6 @@ from multiband_gp.errors import InputError
 from multiband_gp.priors.parameters import Parameter
 from multiband_gp.signals.base import Epochs, Signal
 
-__all__ = ["Function"]
-
 
 @dataclass(frozen=True, init=False)
 class Function(Signal):

@@ -14,14 +14,16 @@ def holds_magnitudes(lc: LightCurve) -> bool:
     """Values with no unit count as magnitudes if they lie and scatter as magnitudes do."""
     if lc.unit is not None:
         return lc.is_magnitude
-    bands = [lc.value[lc.band_index == band] for band in range(len(lc.bands))]
-    return all(5 < np.median(values) < 32 and values.std() < 2 for values in bands)
+    return all(5 < np.median(values) < 32 and values.std() < 2 for values in _by_band(lc))
 
 
 def mean_flux(lc: LightCurve) -> Floats:
     """(bands,). A difference flux, whose mean says nothing, is given twice its scatter."""
-    bands = [lc.value[lc.band_index == band] for band in range(len(lc.bands))]
-    return np.array([max(values.mean(), 2 * values.std()) for values in bands])
+    return np.array([max(values.mean(), 2 * values.std()) for values in _by_band(lc)])
+
+
+def _by_band(lc: LightCurve) -> list[Floats]:
+    return [lc.value[lc.band_index == band] for band in range(len(lc.bands))]
 
 
 def light_curve_of(scales: Any) -> LightCurve:

@@ -15,8 +15,6 @@ from multiband_gp.priors.parameters import Scales, parameter, period_parameter
 from multiband_gp.signals.base import Epochs, Signal
 from multiband_gp.signals.levels import holds_magnitudes, light_curve_of, mean_flux
 
-__all__ = ["DopplerBoost", "Flare"]
-
 _HIGHEST_ECCENTRICITY = 0.99
 _FASTEST = 0.999
 

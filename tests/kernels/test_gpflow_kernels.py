@@ -143,7 +143,7 @@ def test_a_parameters_own_prior_is_used(name):
     kernel = gk.Exponential()
     kernel.lengthscales.prior = theirs
     prior, u = ICM(kernel).kernel.timescale, np.array([0.001, 0.2, 0.5, 0.9, 0.999])
-    values = prior.transform(u) / 2
+    values = prior.from_normal(stats.norm.ppf(u)) / 2
     assert expected.cdf(values) == pytest.approx(u, abs=1e-4)
     assert prior.log_density(2 * values) + np.log(2) == pytest.approx(
         expected.logpdf(values), abs=5e-3

@@ -24,7 +24,7 @@ JOINT += [(BandAmplitudes(SIZES * [1, -1, 1, 1]), 4), (WhiteNoise(SIZES), 8)]
 def test_against_scipy(prior, twin):
     u = np.array([1e-5, 0.1, 0.3, 0.77, 0.9999])
     x = twin.ppf(u)
-    np.testing.assert_allclose(prior.transform(u), x, rtol=1e-9)
+    np.testing.assert_allclose(prior.from_normal(stats.norm.ppf(u)), x, rtol=1e-9)
     np.testing.assert_allclose(prior.log_density(x), twin.logpdf(x), rtol=1e-9)
     np.testing.assert_allclose(prior.to_normal(x), stats.norm.ppf(u), rtol=1e-7)
     if np.isfinite(prior.support[0]):
