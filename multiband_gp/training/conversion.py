@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.model import Model
 from multiband_gp.solvers.cores import numerics
+from multiband_gp.training.guides import guide_for
 from multiband_gp.training.objective import Objective
-from multiband_gp.training.starts import check_model, given_start, global_starts, guide_for
+from multiband_gp.training.starts import check_model, given_start, global_starts
 
 MAX_INDUCING = 5_000
 
@@ -38,12 +38,8 @@ def to_gpflow(
             bounds the likelihood in O(N · inducing²) for any kernel.
     """
     check_model(model)
-    if inducing is not None and not (
-        isinstance(inducing, Integral) and 0 < inducing <= MAX_INDUCING
-    ):
-        raise InputError(
-            f"inducing must be a whole number from 1 to {MAX_INDUCING:,}, not {inducing}."
-        )
+    if inducing is not None:
+        require_count("inducing", inducing, 1, MAX_INDUCING)
     problem = model.bind(lc)
     theta = None if start is None else given_start(problem, start)
     with numerics():

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from multiband_gp.training.objective import Objective, Point
+from multiband_gp.training.progress import Advance, progress_bar
 from multiband_gp.training.result import Fit
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ class Monitor:
     """Counts the steps, and shows each."""
 
     def __init__(
-        self, objective: Objective, bar: Any, board: Board | None, figures_every: int | None
+        self, objective: Objective, advance: Advance, board: Board | None, figures_every: int | None
     ) -> None:
-        self._objective, self._bar, self._board = objective, bar, board
+        self._objective, self._advance, self._board = objective, advance, board
         self._figures_every, self._step = figures_every, 0
         self._next_figures = time.monotonic() + _FIRST_FIGURES
 
@@ -40,9 +40,7 @@ class Monitor:
 
     def watch(self, point: Point) -> None:
         self._step += 1
-        if self._bar is not None:
-            self._bar.set_postfix_str(f"ln L = {point.log_likelihood:.3f}", refresh=False)
-            self._bar.update()
+        self._advance(f"ln L = {point.log_likelihood:.3f}")
         self._log(point, figures=self._figures_due())
 
     def end(self, point: Point) -> None:
@@ -68,16 +66,12 @@ def monitoring(
     figures_every: int | None,
     progress: bool | None,
 ) -> Iterator[Monitor]:
-    """Unless ``progress`` decides, a bar shows after a second, in a terminal or a notebook."""
     with ExitStack() as stack:
-        bar = board = None
-        if progress or (progress is None and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
-            from tqdm import tqdm
-
-            bar = stack.enter_context(tqdm(desc="Fitting", unit=" steps", delay=int(not progress)))
+        advance = stack.enter_context(progress_bar("Fitting", "steps", shown=progress))
+        board = None
         if logdir is not None:
             from multiband_gp.training.board import Board
 
             board = Board(logdir)
             stack.callback(board.close)
-        yield Monitor(objective, bar, board, figures_every)
+        yield Monitor(objective, advance, board, figures_every)

@@ -23,8 +23,9 @@ class Point(NamedTuple):
 
 
 def neighbours(x: Floats, steps: Floats) -> Floats:
-    """(2P + 1, P): x, then a step up each axis, then a step down each."""
-    return x + np.vstack([0 * steps, np.diag(steps), -np.diag(steps)])
+    """(..., 2P + 1, P): x (..., P), then a step up each axis, then a step down each."""
+    axes = np.eye(x.shape[-1])
+    return x[..., None, :] + np.vstack([np.zeros(len(axes)), axes, -axes]) * steps[..., None, :]
 
 
 class Objective:
@@ -78,9 +79,8 @@ class Objective:
         """(P,) roughly each parameter's standard error in natural units, given the others."""
         x = self.coordinates.of(theta)
         step = np.diag(self._curvature(x)) ** -0.5
-        return np.abs(self.coordinates.natural(np.array([x - step, x + step]))[0] - theta).max(
-            axis=0
-        )
+        ends = self.coordinates.natural(np.array([x - step, x + step]))[0]
+        return np.abs(ends - theta).max(axis=0)
 
     def axes(self, x: Floats) -> Floats:
         """(P, P) columns along which the loss is roughly a unit parabola."""

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import copy
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
+from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.inference.climb import Mode, climb, distinct
-from multiband_gp.inference.lag_starts import lag_starts
+from multiband_gp.inference.draws import is_dense
 from multiband_gp.inference.modes import Landscape, find_modes
-from multiband_gp.inference.surrogate import stand_in
 from multiband_gp.model import Marginal, Model, Problem
-from multiband_gp.model.foreign import ForeignProblem
-from multiband_gp.solvers import Batch, Observations, Solver
-from multiband_gp.solvers.dense import DenseSolver
-from multiband_gp.solvers.general import GeneralSolver
 from multiband_gp.training.coordinates import support
+from multiband_gp.training.guides import Thinned, thinned, with_plain_offsets, worth_thinning
 
 # A mode this far below the best, in ln, may still end higher once the prior is let go.
 _MARGIN = 5.0
 _MOST_RIVALS, _MOST_ANCHORS = 4, 6
-_THINNED_POINTS, _RUN = 200, 3
 
 
 def check_model(model: Model) -> None:
@@ -50,48 +44,22 @@ def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:
     return theta
 
 
-def guide_for(problem: Problem, *, exact: bool = True) -> Problem:
-    """The problem to explore with: itself, or a state-space stand-in for a dense one.
-
-    Unless it must be ``exact``, a large dense problem with no stand-in is thinned.
-    """
-    if exact:
-        problem.solver  # noqa: B018  Too many points are refused before any work.
-    if not _is_dense(problem):
-        return problem
-    if (quick := stand_in(Marginal(problem))) is not None:
-        return quick.problem
-    return problem if exact or not _worth_thinning(problem) else _thinned(problem)
-
-
-def _is_dense(problem: Problem) -> bool:
-    centre = problem.layout.from_normal(np.zeros((1, len(problem.parameters))))
-    return any(term.kernel.terms(*term.values(centre)) is None for term in problem.terms)
-
-
-def _worth_thinning(problem: Problem) -> bool:
-    return _is_dense(problem) and len(problem.lc) > 1.5 * _THINNED_POINTS
-
-
 def global_starts(guide: Problem, random: np.random.Generator) -> Floats:
     """(K, P) the posterior's highest modes, found from the periodogram's peaks; best first."""
-    target = Marginal(guide)
-    if isinstance(guide.solver, _Thinned):
+    target = Marginal(guide if is_dense(guide) else with_plain_offsets(guide))
+    if isinstance(guide.solver, Thinned):
         modes = find_modes(target, random).modes if target.dimension else None
         return target.natural(modes[0].z[None] if modes else np.empty((1, 0)))
     if not target.dimension:
         return target.complete(np.empty((1, 0)))
-    if _worth_thinning(guide):
+    if worth_thinning(guide):
         # The periodograms are of all the points, and may show a period that the sample does not.
-        landscape = find_modes(Marginal(_thinned(guide)), random)
+        landscape = find_modes(Marginal(thinned(guide)), random)
         moved = _at_peaks(target, landscape, 3)
         z = _unlike(target, landscape.modes)[:6]
         z = np.vstack([z, moved[landscape.modes[0].distance(moved) > 2]])
     else:
-        centre = np.zeros((1, target.dimension))
-        starts = lag_starts(target, centre) if "lag" in target.owners else None
-        modes = find_modes(target, random, starts=starts).modes
-        z = _unlike(target, _with_other_anchors(target, modes))
+        z = _unlike(target, _with_other_anchors(target, find_modes(target, random).modes))
     height = target.log_posterior(z)
     order = np.argsort(-height)[:_MOST_RIVALS]
     return target.complete(z[order[height[order] >= height.max() - _MARGIN]])
@@ -140,29 +108,3 @@ def _with_other_anchors(target: Marginal, modes: list[Mode]) -> list[Mode]:
     trials[np.arange(len(anchors)), :, columns.start + anchors] = 0.3 * error[anchors, None]
     starts = target.scores(np.concatenate(trials))
     return distinct(modes + climb(target, starts, margin=_MARGIN, tolerance=0.1))
-
-
-def _thinned(problem: Problem) -> Problem:
-    """The same parameters and priors, with the likelihood of a sample of the points."""
-    thinned = copy(problem)
-    thinned.solver = _Thinned(problem)
-    return thinned
-
-
-class _Thinned(Solver):
-    """A dense solver that sees short runs of points, so that short timescales still show."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(points := problem.points)
-        firsts = np.linspace(0, len(points.time) - _RUN, _THINNED_POINTS // _RUN).astype(int)
-        self._kept: Ints = np.unique(firsts[:, None] + np.arange(_RUN))
-        time, value, variance, series = (column[self._kept] for column in points[:4])
-        kind = GeneralSolver if isinstance(problem, ForeignProblem) else DenseSolver
-        self._solver = kind(Observations(time, value, variance, series, points.series_band))
-
-    def innovations(self, batch: Batch) -> tuple[Floats, Floats]:
-        signal = None if batch.signal is None else batch.signal[:, self._kept]
-        return self._solver.innovations(batch._replace(signal=signal))
-
-    def log_likelihood(self, batch: Batch) -> Floats:
-        return self.innovations(batch)[0]

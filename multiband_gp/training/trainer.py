@@ -11,14 +11,15 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.model import Model, Problem
 from multiband_gp.solvers.cores import numerics
+from multiband_gp.training.guides import guide_for
 from multiband_gp.training.monitor import monitoring
 from multiband_gp.training.objective import Objective, Point
 from multiband_gp.training.optimisers import LBFGS, Adam, Descent, Watcher
 from multiband_gp.training.result import Fit
-from multiband_gp.training.starts import check_model, given_start, global_starts, guide_for
+from multiband_gp.training.starts import check_model, given_start, global_starts
 
 OPTIMIZERS = ("scipy", "adam", "adam+scipy")
 OBJECTIVES = ("likelihood", "map")
@@ -56,14 +57,10 @@ def fit(
         figures_every: the steps between figures; by default they take a twentieth of the time.
         progress: whether to show a bar; by default, when a fit is slow and someone is watching.
     """
-    _check(
-        model,
-        optimizer,
-        objective,
-        learning_rate,
-        steps=steps,
-        figures_every=1 if figures_every is None else figures_every,
-    )
+    _check(model, optimizer, objective, learning_rate)
+    require_count("steps", steps, 1)
+    if figures_every is not None:
+        require_count("figures_every", figures_every, 1)
     problem = model.bind(lc)
     settings = objective, optimizer, int(seed) if isinstance(seed, Integral) else None
     given = None if start is None else given_start(problem, start)
@@ -91,7 +88,7 @@ def fit(
     return Fit(problem, theta, value, found.converged, found.steps, loss.failures, *settings)
 
 
-def _check(model: Model, optimizer: str, objective: str, rate: float, **counts: int) -> None:
+def _check(model: Model, optimizer: str, objective: str, rate: float) -> None:
     check_model(model)
     for name, word, words in (
         ("optimizer", optimizer, OPTIMIZERS),
@@ -99,9 +96,6 @@ def _check(model: Model, optimizer: str, objective: str, rate: float, **counts: 
     ):
         if word not in words:
             raise InputError(f"The {name} must be one of {', '.join(words)}, not {word!r}.")
-    for name, count in counts.items():
-        if not isinstance(count, Integral) or count < 1:
-            raise InputError(f"{name} must be a whole number of 1 or more, not {count!r}.")
     if not 0 < rate < np.inf:
         raise InputError(f"The learning rate must be positive, not {rate}.")
 

@@ -275,3 +275,15 @@ def test_fitting_logging_and_saving_do_not_load_tensorflow(tmp_path):
         "sys.exit('tensorflow' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_many_series_reach_the_optimum_found_with_their_offsets_integrated_out(monkeypatch):
+    time = np.random.default_rng(0).uniform(0, 2000, 800)
+    epochs = mgp.LightCurve(time, 0 * time, 0.03, np.resize(list("abcdefgh"), 800))
+    truth = mgp.ICM(k.DRW(300.0) * k.Cosine(170.0), W=np.linspace(0.3, -0.1, 8))
+    lc = mgp.Model(truth, offset=np.arange(8.0), jitter=0.02).bind(epochs).simulate()
+    model = mgp.Model(mgp.ICM(k.DRW() * k.Cosine()))
+    quick = mgp.fit(model, lc)
+    monkeypatch.setattr("multiband_gp.training.guides._MANY_SERIES", 100)
+    assert quick.log_likelihood == pytest.approx(mgp.fit(model, lc).log_likelihood, abs=1e-3)
+    assert quick.parameters["period"] == pytest.approx(170, rel=0.1)

@@ -16,6 +16,7 @@ from multiband_gp.model import Problem
 from multiband_gp.model.layout import Block
 from multiband_gp.training.coordinates import support, upright
 from multiband_gp.training.gpflow.bridge import from_numpy, with_gradient
+from multiband_gp.training.objective import neighbours
 
 tfd = tfp.distributions
 
@@ -97,8 +98,7 @@ class _Ours(tfp.distributions.Distribution):
     def _with_slopes(self, x: Floats) -> tuple[Floats, Floats]:
         size = self._size
         steps = 1e-6 * (np.abs(x) + self._floor)
-        moves = np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
-        rows = x[..., None, :] + moves * steps[..., None, :]
+        rows = neighbours(x, steps)
         density = self._prior.log_density(rows.reshape(-1, size)).reshape(*rows.shape[:-1], -1)
         density = np.nan_to_num(density.sum(axis=-1), nan=-np.inf, neginf=-np.inf)
         slopes = (density[..., 1 : size + 1] - density[..., size + 1 :]) / (2 * steps)

@@ -1,0 +1,47 @@
+"""A progress bar for work that may be long."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+Advance = Callable[[str], None]
+"""Counts one piece of the work as done, and shows a note beside the bar."""
+
+_TICK = 1.0
+
+
+@contextmanager
+def progress_bar(
+    title: str, unit: str, total: int | None = None, *, shown: bool | None = None
+) -> Iterator[Advance]:
+    """Unless ``shown`` decides, the bar appears after a second, in a terminal or a notebook.
+
+    Its clock runs on between advances, since one piece of work can take minutes.
+    """
+    if not ((sys.stderr.isatty() or "ipykernel" in sys.modules) if shown is None else shown):
+        yield lambda note: None
+        return
+    from tqdm import tqdm
+
+    done = Event()
+    # With smoothing, the ticks would pass for work in the estimate of the rate.
+    pace = {"delay": 0 if shown else _TICK, "miniters": 0, "smoothing": 0}
+    with tqdm(desc=title, total=total, leave=bool(shown), unit=f" {unit}", **pace) as bar:
+
+        def advance(note: str) -> None:
+            bar.set_postfix_str(note, refresh=False)
+            bar.update()
+
+        def tick() -> None:
+            while not done.wait(_TICK):
+                bar.update(0)
+
+        (clock := Thread(target=tick, daemon=True)).start()
+        try:
+            yield advance
+        finally:
+            done.set()
+            clock.join()
