@@ -11,7 +11,7 @@ import emcee
 import numpy as np
 
 import multiband_gp as mgp
-from benchmarks.timing import data_folder, report, timed
+from benchmarks.timing import data_folder, report, row, timed
 from validation.simulated_echoes import Campaign
 
 # ln timescale, two ln amplitudes, two offsets, ln jitter and the lag.
@@ -65,10 +65,10 @@ def measure() -> list[dict]:
         ours = timed(partial(mgp.lags, small))[0]
         work = "The lag between two simulated bands of 80 points"
         rows = [
-            (work, f"{name} on celerite2, {what}", ours, timed(partial(peer, small))[0], target)
-            for name, what, peer, target in (
-                ("dynesty", "two evidences", by_dynesty, 10.0),
-                ("emcee", "one mode and no evidence", by_emcee, 2.0),
+            row(work, ours, target, peer, timed(partial(sampler, small))[0])
+            for peer, sampler, target in (
+                ("dynesty on celerite2, two evidences", by_dynesty, 10.0),
+                ("emcee on celerite2, one mode and no evidence", by_emcee, 2.0),
             )
         ]
         for work, lc, target in (
@@ -76,9 +76,8 @@ def measure() -> list[dict]:
             ("Lags of NGC 5548 in ugriz", ngc.select(list("ugriz")), 5.0),
             ("Lags of NGC 5548 in 18 bands, 3,180 points", ngc, 20.0),
         ):
-            rows.append((work, None, timed(partial(mgp.lags, lc))[0], None, target))
-    keys = "work", "peer", "ours_seconds", "peer_seconds", "target"
-    return [dict(zip(keys, row, strict=True)) for row in rows]
+            rows.append(row(work, timed(partial(mgp.lags, lc))[0], target))
+    return rows
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 import multiband_gp as mgp
 from benchmarks.timing import data_folder, report
 from multiband_gp import kernels, priors
-from validation.simulated_echoes import Campaign
+from validation.simulated_echoes import Campaign, griz
 from validation.studies import in_parallel, row, size
 
 SEASONS = Campaign(span=1600, season=0.45, points=100, timescale=150, smoothing=10, error=0.15)
@@ -41,6 +41,7 @@ GRIER = {
     "Mrk1501": (0.0893, 13.8, 5.4),
     "PG2130099": (0.063, 9.7, 1.3),
 }
+DELAYS = mgp.Model(mgp.ICM(kernels.DRW(), lag=priors.Uniform(-20, 20)))
 
 
 def echo_rank(item):
@@ -97,26 +98,49 @@ def bayes_factor_errors():
 
 
 def joint_and_paired(seed):
-    """Half-widths of three lags from one ICM of four bands, and from one for each pair."""
+    """Half-widths of three lags from one ICM of four bands, one for each pair, and ``lags``."""
     time = np.random.default_rng(seed).uniform(0, 150, 320)
     blank = mgp.LightCurve(time, 0 * time, 0.07, np.repeat(list("griz"), 80))
     truth = mgp.ICM(kernels.DRW(40.0), W=[1.0] * 4, lag=[0, 2, 4, 7])
     lc = mgp.Model(truth, offset=0.0, jitter=0.0).bind(blank).simulate(seed=seed)
-    model = mgp.Model(mgp.ICM(kernels.DRW(), lag=priors.Uniform(-20, 20)))
-    joint, widths = mgp.evidence(model, lc).posterior, []
+    joint, ours, widths = mgp.evidence(DELAYS, lc).posterior, mgp.lags(lc), []
     for band in "riz":
-        paired = mgp.evidence(model, lc.select(["g", band])).posterior
+        paired = mgp.evidence(DELAYS, lc.select(["g", band])).posterior
         intervals = [posterior.interval(f"lag[{band}]") for posterior in (joint, paired)]
-        widths.append([(interval.high - interval.low) / 2 for interval in intervals])
+        widths.append([(interval.high - interval.low) / 2 for interval in (*intervals, ours[band])])
     return widths
 
 
 def cost_of_pairs():
     widths = in_parallel(joint_and_paired, range(5000, 5000 + size(10)))
-    joint, paired = np.mean(widths, axis=(0, 1))
+    joint, paired, ours = np.mean(widths, axis=(0, 1))
     work = "Lag errors from pairs over those from a joint model: 4 simulated bands, pure delays"
     measured = f"{paired / joint:.2f} ({paired:.3f} d against {joint:.3f} d)"
+    measured += f"; `lags`, which also frees the width, has {ours:.3f} d"
     return row(work, "at most 1.5", measured, paired < 1.5 * joint)
+
+
+def smoothed_misses(seed):
+    """For ``lags`` and for the joint ICM, each lag's miss and whether its interval holds it."""
+    truth = {"r": 2, "i": 4, "z": 7}
+    lc = griz([Campaign(lag, lag / 2, "lognormal") for lag in truth.values()], seed)
+    ours, joint = mgp.lags(lc), mgp.evidence(DELAYS, lc).posterior
+    return [
+        [
+            (found.median - lag, float(found.low < lag < found.high))
+            for found in (ours[band], joint.interval(f"lag[{band}]"))
+        ]
+        for band, lag in truth.items()
+    ]
+
+
+def cost_for_smoothed_echoes():
+    misses, held = np.concatenate(in_parallel(smoothed_misses, range(6000, 6000 + size(12)))).T
+    (ours, joint), covered = np.sqrt(np.mean(misses**2, axis=1)), held.mean(axis=1)
+    work = "Rms miss of `lags` over that of the joint model: 4 simulated bands, smoothed echoes"
+    measured = f"{ours / joint:.2f} ({ours:.2f} d against {joint:.2f} d); "
+    measured += "their 68% intervals hold {:.0%} and {:.0%} of the true lags".format(*covered)
+    return row(work, "at most 1.5", measured, ours < 1.5 * joint)
 
 
 def agreement(work, lag, known, error):
@@ -137,7 +161,8 @@ def real_objects():
 
 
 def measure() -> list[dict]:
-    return [*coverage(), *false_lags(), bayes_factor_errors(), cost_of_pairs(), *real_objects()]
+    pairs = cost_of_pairs(), cost_for_smoothed_echoes()
+    return [*coverage(), *false_lags(), bayes_factor_errors(), *pairs, *real_objects()]
 
 
 if __name__ == "__main__":

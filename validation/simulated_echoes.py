@@ -1,6 +1,6 @@
 """Simulated echoes, made by convolution on a fine grid and so without the model's covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.signal import fftconvolve, lfilter
@@ -73,6 +73,17 @@ class Campaign:
             "lognormal": np.exp(-0.5 * (np.log(x / 1.27) / 0.6) ** 2) / x,
         }[self.shape]
         return response / response.sum()
+
+
+def griz(campaigns: list[Campaign], seed: int) -> mgp.LightCurve:
+    """One driver g and three campaigns' echoes of it, each at epochs of its own."""
+    points = campaigns[0].points
+    share = np.random.default_rng([seed, 2]).permutation(3 * points) % 3
+    pairs = [replace(each, points=3 * points).simulate(seed) for each in campaigns]
+    parts = [pairs[0].select("g")[share == 0]]
+    parts += [pair.select("r")[share == index] for index, pair in enumerate(pairs)]
+    columns = np.hstack([(part.time, part.value, part.error) for part in parts])
+    return mgp.LightCurve(*columns, np.repeat(list("griz"), points))
 
 
 def _walk(random: np.random.Generator, steps: float) -> np.ndarray:

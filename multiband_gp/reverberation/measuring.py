@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
+from threading import Event
 
 import numpy as np
 
@@ -18,9 +19,11 @@ from multiband_gp.reverberation.response import correlation
 from multiband_gp.reverberation.result import Lag, Lags, interval_of, modes_of, reference_lag
 from multiband_gp.reverberation.sampling import sample_both
 from multiband_gp.solvers.cores import numerics, spread
+from multiband_gp.training.progress import progress_bar
 
 FEWEST_IN_REFERENCE = 5
 MOST_POINTS = 500_000
+"""Summed over the pairs, each of which holds the reference."""
 
 
 def lags(
@@ -50,7 +53,8 @@ def lags(
     entropy = int(np.random.default_rng(seed).integers(2**62))
     others = [band for band in lc.bands if band != first]
     found = {first: reference_lag()}
-    with numerics():
+    abandoned = Event()
+    with numerics(), progress_bar("Lags", "bands", len(others)) as advance:
         lc = _with_usable_errors(lc)
         good = np.ones(len(lc), bool) if keep_outliers else _not_outliers(lc)
         kept = lc[good]
@@ -59,10 +63,15 @@ def lags(
             for band in others[start:stop]:
                 # Seeded by name, so that a band's answer does not depend on the others.
                 random = np.random.default_rng([entropy, zlib.crc32(band.encode())])
-                found[band] = _measure(Pair(kept.select([first, band]), first, lag_range), random)
+                pair = Pair(kept.select([first, band]), first, lag_range, abandoned)
+                found[band] = _measure(pair, random)
+                advance(f"{band}: {found[band]}")
 
-        # A lone pair stays on this thread, from where its likelihoods can use every core.
-        spread(measure, len(others), 1.0 if len(others) > 1 else 0.0)
+        try:
+            # A lone pair stays on this thread, from where its likelihoods can use every core.
+            spread(measure, len(others), 1.0 if len(others) > 1 else 0.0)
+        finally:
+            abandoned.set()  # After Ctrl-C or an error, other threads would finish their bands.
     set_aside = None if good.all() else lc[~good]
     return Lags(kept, set_aside, first, lag_range, {band: found[band] for band in lc.bands})
 
@@ -109,13 +118,17 @@ def _checked_reference(lc: LightCurve, reference: str | None) -> str:
         )
     require_searchable(lc)
     band = lc.bands[0] if reference is None else str(reference)
-    if (visits := len(np.unique(lc.select(band).time))) < FEWEST_IN_REFERENCE:
+    in_reference = lc.select(band)
+    if (visits := len(np.unique(in_reference.time))) < FEWEST_IN_REFERENCE:
         raise InputError(
             f"The reference band {band} needs at least {FEWEST_IN_REFERENCE} epochs, but has "
             f"{visits}; choose another reference."
         )
-    if len(lc) > MOST_POINTS:
-        raise InputError(f"{len(lc):,} points is above the limit of {MOST_POINTS:,}; bin them.")
+    if (count := len(lc) + len(in_reference) * (len(lc.bands) - 2)) > MOST_POINTS:
+        raise InputError(
+            f"The pairs of each band with {band} hold {count:,} points in all, above the limit of "
+            f"{MOST_POINTS:,}. Bin them, with lc.bin(days) or --bin, or select fewer bands."
+        )
     return band
 
 

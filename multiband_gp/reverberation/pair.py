@@ -7,7 +7,8 @@ later times or about symmetric. Each band also has a walk of its own.
 
 from __future__ import annotations
 
-from functools import partial
+from concurrent.futures import CancelledError
+from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,9 +60,19 @@ class SignedLog(NamedTuple):
 
 
 class Pair:
-    """Points ``z`` are (S, dimension), or (S, dimension − 1) for no lag; ``echo`` is theirs."""
+    """Points ``z`` are (S, dimension), or (S, dimension − 1) for no lag; ``echo`` is theirs.
 
-    def __init__(self, lc: LightCurve, reference: str, lag_range: tuple[float, float]) -> None:
+    Once ``abandoned`` is set, the likelihood raises ``CancelledError``.
+    """
+
+    def __init__(
+        self,
+        lc: LightCurve,
+        reference: str,
+        lag_range: tuple[float, float],
+        abandoned: Event | None = None,
+    ) -> None:
+        self._abandoned = abandoned or Event()
         scales = LightCurveScales(lc)
         self.lc, self.cadence, self.span = lc, scales.cadence, scales.span
         self.dimension = NOISE + len(lc.series) + 1
@@ -158,8 +169,14 @@ class Pair:
     def log_likelihood(self, z: Floats, echo: Echo) -> Floats:
         result = np.empty(len(z))
         shift = self.lag(z, echo) - echo.skew_lag
-        job = partial(filter_pair, *self._rows, shift, *states(echo), self.noise(z))
-        spread(lambda first, last: job(first, last, result), len(z), 2e-8 * len(self.lc), WIDTH)
+        inputs = *self._rows, shift, *states(echo), self.noise(z)
+
+        def job(first: int, last: int) -> None:
+            if self._abandoned.is_set():
+                raise CancelledError
+            filter_pair(*inputs, first, last, result)
+
+        spread(job, len(z), 2e-8 * len(self.lc), WIDTH)
         return result
 
 

@@ -16,7 +16,8 @@ from multiband_gp.reverberation.pair import Pair
 
 # The scores of the timescale and of the smoothing at which the lags are scanned.
 _DRIVERS = np.array([[-1.3, -1.0], [-0.4, -0.7], [0.6, -0.3], [0.3, 1.0]])
-_MOST_SCANNED, _PEAKS = 4_000, 6
+_USUAL_DRIVER = 1
+_MOST_SCANNED, _MOST_RETRIED, _PEAKS = 4_000, 256, 6
 
 
 def with_lag(pair: Pair, random: np.random.Generator) -> list[Mixture]:
@@ -27,9 +28,7 @@ def with_lag(pair: Pair, random: np.random.Generator) -> list[Mixture]:
     z = np.zeros((len(_DRIVERS), count, pair.dimension))
     z[:, :, axes.TIMESCALES], z[:, :, axes.SMOOTHING] = _DRIVERS[:, :1, None], _DRIVERS[:, 1:]
     z[:, :, axes.AMPLITUDES], z[:, :, axes.UNSHARED], z[:, :, -1] = 0.3, 0.2, scores
-    heights = np.array([pair.log_likelihood(line, pair.echo(line)) for line in z])
-    driver = heights.max(axis=1).argmax()
-    profile = heights[driver]
+    driver, profile = _best_scan(pair, z)
     peaks, shapes = find_peaks(np.pad(profile, 1, constant_values=profile.min() - 1), width=0)
     best = np.argsort(-profile[peaks - 1])[:_PEAKS]
     peaks, widths = peaks[best] - 1, np.clip(shapes["widths"][best] / 4, 1, count / 20)
@@ -43,6 +42,21 @@ def with_lag(pair: Pair, random: np.random.Generator) -> list[Mixture]:
     broad = standard(pair.dimension).joined(independent(shares, means, spreads), 0.5)
     spreads[0, axes.ECHO_WIDTH] = 0.4
     return [broad, _summit(pair, means[0], spreads[0], random)]
+
+
+def _best_scan(pair: Pair, z: Floats) -> tuple[int, Floats]:
+    """Of points (drivers, lags, d), the driver that reaches highest and its ln L at every lag.
+
+    The drivers compete only at the lags that the usual one favours.
+    """
+
+    def heights(line: Floats) -> Floats:
+        return pair.log_likelihood(line, pair.echo(line))
+
+    profile = heights(z[_USUAL_DRIVER])
+    favoured = np.argsort(-profile)[:_MOST_RETRIED]
+    driver = int(np.argmax([heights(line[favoured]).max() for line in z]))
+    return driver, profile if driver == _USUAL_DRIVER else heights(z[driver])
 
 
 def without_lag(

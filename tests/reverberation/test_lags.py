@@ -1,6 +1,9 @@
 """``mgp.lags`` as users meet it. All but the last tests are on simulated echoes."""
 
 import json
+from queue import Queue
+from threading import Event
+from time import monotonic
 
 import numpy as np
 import pytest
@@ -174,3 +177,31 @@ def test_a_mode_that_only_the_null_found_is_given_to_the_lag_too(real_data):
     roles = ["time", "-", "flux:S", "flux:X", "-", "error:S", "error:X"]
     lag = mgp.lags(mgp.read(real_data / "radio" / "2200+420", columns=roles))["X"]
     assert lag.ln_bayes_factor > -14
+
+
+def test_the_limit_counts_the_reference_once_for_each_pair():
+    band = np.r_[np.zeros(60_000, int), np.arange(1, 10).repeat(20)].astype(str)
+    time = np.random.default_rng(0).uniform(0, 1000, len(band))
+    with pytest.raises(mgp.InputError, match="540,180 points in all"):
+        mgp.lags(mgp.LightCurve(time, np.sin(time), 0.1, band), reference="0")
+
+
+def test_a_failure_in_one_band_stops_the_others(monkeypatch):
+    started, outcome = Event(), Queue()
+
+    def measure(pair, random):
+        if "r" in pair.lc.bands:
+            started.wait(5)
+            raise KeyboardInterrupt
+        started.set()
+        z, end = np.zeros((8, pair.dimension)), monotonic() + 5
+        try:
+            while monotonic() < end:
+                pair.log_posterior(z)
+        finally:
+            outcome.put(monotonic() < end)
+
+    monkeypatch.setattr("multiband_gp.reverberation.measuring._measure", measure)
+    with mgp.threads(2), pytest.raises(KeyboardInterrupt):
+        mgp.lags(mgp.simulated_j0252(epochs=20).select(["g", "r", "i"]))
+    assert outcome.get(timeout=20)
