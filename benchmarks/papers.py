@@ -12,9 +12,9 @@ from astropy.timeseries import LombScargle
 from scipy.linalg import cho_factor, cho_solve
 
 import multiband_gp as mgp
-from benchmarks.timing import best_time, data_folder, report, timed
+from benchmarks.timing import best_time, data_folder, report, row, timed
 from multiband_gp import classical, papers
-from multiband_gp.papers.zhu_thrane import YEAR
+from multiband_gp.data.units import YEAR
 
 RECORDED_SECONDS = {"drw": 542, "red": 597, "qpo": 792, "sinusoid": 951}
 # The bounds of ln σ, ln τ, γ, the period, A and φ, then of each survey's error scale and offset.
@@ -65,11 +65,6 @@ def nautilus_ln_z(lc, name):
     return sampler.log_z
 
 
-def row(work, peer, ours, theirs, target, **note):
-    times = {"ours_seconds": ours, "peer_seconds": theirs}
-    return {"work": work, "peer": peer, **times, "target": target, **note}
-
-
 def zhu_thrane_rows(lc):
     ours = best_time(partial(papers.zhu_thrane.analyse, lc), repeats=1)
     each = {}
@@ -90,8 +85,8 @@ def zhu_thrane_rows(lc):
     centre = problem.prior_transform(np.full(len(problem.parameters), 0.5))
     dense = best_time(partial(problem.log_likelihood, centre))
     return [
-        row("four evidences of PG 1302-102", peer, ours, seconds, 100, note=note),
-        row("one dense likelihood, 660 points", "NumPy and SciPy", dense, each["qpo"], 2),
+        row("four evidences of PG 1302-102", ours, 100, peer, seconds, note),
+        row("one dense likelihood, 660 points", dense, 2, "NumPy and SciPy", each["qpo"]),
     ]
 
 
@@ -102,9 +97,9 @@ def covino_row(lc):
     gpflow()  # Loading TensorFlow is not counted against it.
     seconds, _ = timed(lambda: plain_fit(lc, "RQ × cosine", 1, patience=60))
     ours = best_time(partial(papers.covino.analyse, lc, by_band=False), repeats=1)
-    note = {"note": "GPflow was stopped unfinished"} if seconds > 60 else {}
+    note = "GPflow was stopped unfinished" if seconds > 60 else ""
     work = "five joint evidences of Covino et al., 1,000 points"
-    return row(work, "one GPflow fit of CRQ", ours, seconds, 1, **note)
+    return row(work, ours, 1, "one GPflow fit of CRQ", seconds, note)
 
 
 def classical_rows(lc):
@@ -125,7 +120,7 @@ def classical_rows(lc):
         ("discrete correlation", "NumPy over all pairs", classical.discrete_correlation, all_pairs),
     )
     return [
-        row(f"{work}, {len(lc):,} points", peer, best_time(partial(ours, lc)), best_time(theirs), 2)
+        row(f"{work}, {len(lc):,} points", best_time(partial(ours, lc)), 2, peer, best_time(theirs))
         for work, peer, ours, theirs in cases
     ]
 

@@ -10,7 +10,7 @@
 import os
 
 import multiband_gp as mgp
-from multiband_gp import papers
+from multiband_gp import classical, papers
 from multiband_gp.plots import papers as figures
 
 QUICK = bool(os.environ.get("MULTIBAND_GP_QUICK"))
@@ -27,7 +27,7 @@ lc
 # %%
 figure = figures.classical_periodogram(lc, period=(100, 6000))
 for band in lc.bands:
-    print(band, papers.bayesian_lomb_scargle(lc.select(band), period=(100, 3000)).interval)
+    print(band, classical.bayesian_lomb_scargle(lc.select(band), period=(100, 3000)).interval)
 
 # %% [markdown]
 # ## Five kernels, in each band and jointly

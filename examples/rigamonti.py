@@ -9,7 +9,7 @@
 import os
 
 import multiband_gp as mgp
-from multiband_gp import papers
+from multiband_gp import classical, papers
 
 QUICK = bool(os.environ.get("MULTIBAND_GP_QUICK"))
 lc = papers.simulated_j2320()
@@ -21,7 +21,7 @@ lc
 # A method that ignores red noise reports a sharp period all the same.
 
 # %%
-papers.bayesian_lomb_scargle(lc.select("g"), period=(100, 3000))
+classical.bayesian_lomb_scargle(lc.select("g"), period=(100, 3000))
 
 # %% [markdown]
 # ## The four kernels

@@ -10,7 +10,7 @@ import os
 
 import multiband_gp as mgp
 from multiband_gp import papers, priors, signals
-from multiband_gp.papers.zhu_thrane import YEAR
+from multiband_gp.data.units import YEAR
 from multiband_gp.plots import papers as figures
 
 QUICK = bool(os.environ.get("MULTIBAND_GP_QUICK"))

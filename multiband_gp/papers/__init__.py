@@ -6,12 +6,6 @@ models, and ``analyse(lc)``, which compares them as the paper does.
 
 from typing import Any
 
-from multiband_gp.classical import (
-    bayesian_lomb_scargle,
-    discrete_correlation,
-    lomb_scargle,
-    window_function,
-)
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.model import Model
@@ -24,19 +18,15 @@ __all__ = [
     "PRESETS",
     "Analysis",
     "analyse",
-    "bayesian_lomb_scargle",
     "binning",
     "covino",
-    "discrete_correlation",
     "growth",
-    "lomb_scargle",
     "mean_periodograms",
     "models",
     "preset_name",
     "rigamonti",
     "simulated_j2320",
     "simulated_pg1302",
-    "window_function",
     "zhu_thrane",
 ]
 

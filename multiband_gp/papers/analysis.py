@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any, NamedTuple
@@ -12,13 +12,11 @@ from scipy.special import expit, ndtri_exp
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Comparison, Interval, compare
+from multiband_gp.inference import Comparison, Interval
 from multiband_gp.inference.significance import after_trials, to_sigma
-from multiband_gp.model import Model
 from multiband_gp.periodicity.period import Period, summarise
 from multiband_gp.printing import Table
 
-FEWEST_POINTS = 10
 # Beyond these odds a probability nears underflow, and trials simply multiply it.
 _LARGEST_LN_ODDS = 600.0
 _CAVEAT = (
@@ -184,47 +182,3 @@ def period_text(period: Period | None) -> str:
         return ""
     share = period.modes[0].probability
     return str(period) if share > 0.95 else f"{period} ({share:.0%} of it)"
-
-
-def run(
-    title: str,
-    lc: LightCurve,
-    models: Callable[[LightCurve], Mapping[str, Model]],
-    contrasts: Sequence[tuple[str, str]],
-    notes: Sequence[str] = (),
-    *,
-    by_band: bool = True,
-    trials: float = 1,
-    only: Sequence[str] | None = None,
-    **options: Any,
-) -> Analysis:
-    """Compare ``models(lc)``, and ``models`` of each band.
-
-    Args:
-        by_band: whether to analyse each band alone as well.
-        trials: how many objects this one was picked from.
-        only: the names of the models to compare; by default, all.
-        options: ``method``, ``tolerance`` and ``seed``, as for ``compare``.
-    """
-    if not 1 <= trials < np.inf:
-        raise InputError(f"The number of trials must be at least 1, not {trials}.")
-    if len(lc) < FEWEST_POINTS:
-        raise InputError(f"Comparing models needs {FEWEST_POINTS} points, not {len(lc)}.")
-    known = list(models(lc))
-    names = known if only is None else [only] if isinstance(only, str) else list(only)
-    for name in names:
-        if name not in known:
-            raise InputError(f"There is no model {name!r}; the preset has {', '.join(known)}.")
-
-    def compared(part: LightCurve) -> Comparison:
-        return compare({name: models(part)[name] for name in names}, part, **options)
-
-    joint, bands, notes = compared(lc), {}, list(notes)
-    for band in lc.bands if by_band and len(lc.bands) > 1 else ():
-        part = lc.select(band)
-        if len(part) >= FEWEST_POINTS and part.span > 0 and np.ptp(part.value):
-            bands[band] = compared(part)
-        else:
-            notes.append(f"Band {band} is too short or too flat to analyse alone.")
-    shown = [pair for pair in contrasts if set(pair) <= set(names)]
-    return Analysis(title, lc, joint, bands, shown, trials, notes)

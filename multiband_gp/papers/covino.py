@@ -10,7 +10,8 @@ from multiband_gp.data import LightCurve
 from multiband_gp.kernels import DRW, Cosine, RationalQuadratic, SquaredExponential
 from multiband_gp.model import ICM, Model
 from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.papers.analysis import Analysis, run
+from multiband_gp.papers.analysis import Analysis
+from multiband_gp.papers.running import run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform
 from multiband_gp.signals.levels import holds_magnitudes
@@ -55,7 +56,7 @@ def analyse(
     period: tuple[float, float] | None = None,
     **options: Any,
 ) -> Analysis:
-    """The five models, jointly and in each band; ``options`` are those of ``analysis.run``."""
+    """The five models, jointly and in each band; ``options`` are those of ``running.run``."""
 
     def of(part: LightCurve) -> dict[str, Model]:
         return models(part, rank=rank if part is lc else 1, period=period)

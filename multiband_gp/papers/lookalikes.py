@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.data import LightCurve
+from multiband_gp.data.units import YEAR
 from multiband_gp.kernels import DRW, Cosine, Driven, StretchedExponential
 from multiband_gp.model import ICM, Model
-from multiband_gp.papers.zhu_thrane import YEAR
 
 J2320_TIMESCALE = 140.0
 PG1302_PERIOD = 5.56 * YEAR

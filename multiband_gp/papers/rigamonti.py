@@ -12,7 +12,8 @@ from multiband_gp.data.preparation import median_shifts
 from multiband_gp.kernels import DRW, Cosine, Driven, Scaled, StretchedExponential
 from multiband_gp.model import ICM, Model
 from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.papers.analysis import Analysis, run
+from multiband_gp.papers.analysis import Analysis
+from multiband_gp.papers.running import run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform, Uniform
 
@@ -66,7 +67,7 @@ def models(lc: LightCurve, *, period: tuple[float, float] | None = None) -> dict
 def analyse(
     lc: LightCurve, *, period: tuple[float, float] | None = None, **options: Any
 ) -> Analysis:
-    """The four models on ``standardised(lc)``; ``options`` are those of ``analysis.run``."""
+    """The four models on ``standardised(lc)``; ``options`` are those of ``running.run``."""
     notes = ["ln Z and the amplitudes are those of the standardised values, as in the paper."]
     if len(lc.bands) > 1:
         notes.append("The paper takes each band alone; jointly, they share one process.")

@@ -11,7 +11,7 @@ import numpy as np
 from multiband_gp.classical import Power
 from multiband_gp.classical.periodograms import grid_for, joint_power
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference import Posterior
 from multiband_gp.papers import zhu_thrane
 from multiband_gp.papers.analysis import Analysis, period_text
@@ -34,8 +34,7 @@ def mean_periodograms(
     Simulations have the real epochs and errors, and parameters drawn from the posterior. The
     data's surveys are levelled by the best model's offsets.
     """
-    if simulations < 1:
-        raise InputError(f"At least one simulation is needed, not {simulations}.")
+    require_count("simulations", simulations, 1)
     lc, random = analysis.lc, np.random.default_rng(seed)
     grid = grid_for(lc, period, 10)
     step = max(_NUMBERS_AT_ONCE // max(grid.size, len(lc)), 1)

@@ -171,3 +171,30 @@ def test_a_short_band_is_reported_and_skipped():
 def test_bad_options(options, message):
     with pytest.raises(mgp.InputError, match=message):
         papers.analyse("covino", light_curve(), **options)
+
+
+def test_too_many_points_for_a_dense_kernel_are_refused_with_a_way_out():
+    lc = mgp.simulated_j0252(epochs=1300)
+    with pytest.raises(mgp.InputError, match=r"SE, RQ, CRQ .* at most 5,000.* from AE, CAE"):
+        papers.analyse("covino", lc)
+    assert papers.analyse("covino", lc, only="AE", by_band=False).joint.best == "AE"
+
+
+def test_a_pulsating_star_is_outside_the_priors_of_a_quasar():
+    time = np.random.default_rng(0).uniform(0, 3000, 160)
+    value = 17 + 0.4 * np.sin(2 * np.pi * time / 0.57)
+    star = mgp.LightCurve(time, value, 0.005, np.resize(["g", "r"], 160), unit="mag")
+    with pytest.raises(mgp.InputError, match="varies too quickly"):
+        papers.analyse("zhu-thrane", star.select("g"))
+    joint = papers.analyse("zhu-thrane", star, only="drw")
+    assert not joint.bands
+    assert any(note.startswith("Band g is not analysed alone") for note in joint.notes)
+
+
+def test_bands_of_unlike_amplitude_do_not_pass_for_stretched_noise():
+    time = np.random.default_rng(0).uniform(0, 3000, 200)
+    epochs = mgp.LightCurve(time, 0 * time, 0.005, np.resize(["g", "r"], 200), unit="mag")
+    truth = mgp.Model(mgp.ICM(mgp.kernels.DRW(300.0), W=[0.3, 0.1]), offset=19.0, jitter=0.0)
+    lc = truth.bind(epochs).simulate()
+    found = papers.analyse("zhu-thrane", lc, only=["drw", "red"], by_band=False, tolerance=0.2)
+    assert found.odds("red", "drw").ln_bayes_factor < 1

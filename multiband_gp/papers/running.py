@@ -1,0 +1,87 @@
+"""Comparing a preset's models, with the bands together and each alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from multiband_gp.data import LightCurve
+from multiband_gp.errors import InputError
+from multiband_gp.inference import Comparison, compare
+from multiband_gp.inference.draws import is_dense
+from multiband_gp.model import Model
+from multiband_gp.papers.analysis import Analysis
+from multiband_gp.periodicity.cleaning import FEWEST_POINTS
+from multiband_gp.training.progress import progress_bar
+
+MOST_DENSE_POINTS = 5_000
+"""Each evidence of a dense kernel takes a hundred exact likelihoods, here a second apiece."""
+
+
+def run(
+    title: str,
+    lc: LightCurve,
+    models: Callable[[LightCurve], Mapping[str, Model]],
+    contrasts: Sequence[tuple[str, str]],
+    notes: Sequence[str] = (),
+    *,
+    by_band: bool = True,
+    trials: float = 1,
+    only: Sequence[str] | None = None,
+    **options: Any,
+) -> Analysis:
+    """Compare ``models(lc)``, and ``models`` of each band.
+
+    Args:
+        by_band: whether to analyse each band alone as well.
+        trials: how many objects this one was picked from.
+        only: the names of the models to compare; by default, all.
+        options: ``method``, ``tolerance`` and ``seed``, as for ``compare``.
+    """
+    if not 1 <= trials < np.inf:
+        raise InputError(f"The number of trials must be at least 1, not {trials}.")
+    if len(lc) < FEWEST_POINTS:
+        raise InputError(f"Comparing models needs {FEWEST_POINTS} points, not {len(lc)}.")
+    everything = models(lc)
+    names = list(everything) if only is None else [only] if isinstance(only, str) else list(only)
+    _check_choice(everything, names, lc)
+    alone, notes = {}, list(notes)
+    for band in lc.bands if by_band and len(lc.bands) > 1 else ():
+        part = lc.select(band)
+        if len(part) < FEWEST_POINTS or part.span == 0 or not np.ptp(part.value):
+            notes.append(f"Band {band} is too short or too flat to analyse alone.")
+            continue
+        try:
+            alone[band] = models(part), part
+        except InputError as reason:
+            notes.append(f"Band {band} is not analysed alone. {reason}")
+
+    with progress_bar(title, "comparisons", 1 + len(alone)) as advance:
+
+        def compared(offered: Mapping[str, Model], part: LightCurve) -> Comparison:
+            found = compare({name: offered[name] for name in names}, part, **options)
+            advance(f"{found.best} is best in {', '.join(part.bands)}")
+            return found
+
+        joint = compared(everything, lc)
+        bands = {band: compared(*work) for band, work in alone.items()}
+    shown = [pair for pair in contrasts if set(pair) <= set(names)]
+    return Analysis(title, lc, joint, bands, shown, trials, notes)
+
+
+def _check_choice(models: Mapping[str, Model], names: Sequence[str], lc: LightCurve) -> None:
+    for name in names:
+        if name not in models:
+            raise InputError(f"There is no model {name!r}; the preset has {', '.join(models)}.")
+    if len(lc) <= MOST_DENSE_POINTS:
+        return
+    dense = [name for name, model in models.items() if is_dense(model.bind(lc))]
+    if asked := [name for name in names if name in dense]:
+        raise InputError(
+            f"The time of {', '.join(asked)} grows as the cube of the points, so a preset takes at "
+            f"most {MOST_DENSE_POINTS:,}; this light curve has {len(lc):,}. Bin it, with "
+            "lc.bin(days) or --bin, or choose with only= or --models from "
+            f"{', '.join(name for name in models if name not in dense)}."
+        )
