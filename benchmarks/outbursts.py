@@ -3,7 +3,7 @@
 from functools import partial
 
 import multiband_gp as mgp
-from benchmarks.timing import report, timed
+from benchmarks.timing import report, row, timed
 from multiband_gp.flares import look_alike
 
 
@@ -17,15 +17,7 @@ def measure() -> list[dict]:
         ("with a false-alarm probability from 199 simulations", True, 120.0),
     ):
         seconds, _ = timed(partial(mgp.outbursts, lc, false_alarm=false_alarm))
-        rows.append(
-            {
-                "work": f"Outbursts in 3 bands over 40 years, {work}",
-                "peer": None,
-                "ours_seconds": seconds,
-                "peer_seconds": None,
-                "target": target,
-            }
-        )
+        rows.append(row(f"Outbursts in 3 bands over 40 years, {work}", seconds, target))
     return rows
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.flares import pipeline
 from multiband_gp.flares.bands import Band, split
 from multiband_gp.flares.boosting import PRESETS, require_extra
@@ -58,9 +57,9 @@ def outbursts(
     """
     if not isinstance(lc, LightCurve):
         raise InputError(f"outbursts takes a LightCurve, not {type(lc).__name__}; see mgp.read.")
-    _check_count("simulations", simulations, 1, MAX_SIMULATIONS)
-    _check_count("stop_after", stop_after, 1, MAX_SIMULATIONS)
-    _check_count("seed", seed, 0, 2**32 - 1)
+    require_count("simulations", simulations, 1, MAX_SIMULATIONS)
+    require_count("stop_after", stop_after, 1, MAX_SIMULATIONS)
+    require_count("seed", seed, 0, 2**32 - 1)
     settings = _settings(lc, tolerance, period, train_on, filler, preset, max_gap)
     bands, notes = split(lc)
     if len(bands) == 1 and tolerance is None:
@@ -115,11 +114,6 @@ def outbursts(
         unit="relative flux" if lc.is_magnitude else lc.unit,
         _hold_out=partial(hold_out, bands, FILLERS, settings.preset, seed),
     )
-
-
-def _check_count(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
 def _settings(

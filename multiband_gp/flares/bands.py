@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.data import LightCurve
+from multiband_gp.data.units import MAG_PER_LN_FLUX
 from multiband_gp.errors import InputError
 
 MIN_DAYS = 30
@@ -71,7 +72,7 @@ def split(lc: LightCurve) -> tuple[list[Band], list[str]]:
     value, error = lc.value, lc.error
     if lc.is_magnitude:
         value = 10 ** (-0.4 * (value - np.median(value)))
-        error = 0.4 * np.log(10) * value * error
+        error = value * error / MAG_PER_LN_FLUX
     day = np.rint(lc.time - lc.time[0]).astype(np.intp)
     bands, notes = [], []
     for index, name in enumerate(lc.bands):

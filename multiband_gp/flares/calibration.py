@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from tqdm import tqdm
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.flares.pipeline import Settings, classify, combine, find_periods, time_tolerance
 from multiband_gp.flares.surrogates import Surrogates
 from multiband_gp.solvers.cores import spread, thread_count
+from multiband_gp.training.progress import progress_bar
 
 _ATTEMPTS = 2
 # XGBoost releases the GIL and the steps between do not, so more threads only wait.
@@ -50,11 +50,11 @@ def calibrate(
         settings = replace(settings, known=len(settings.known))
     scores: list[float] = []
     as_good = 0
-    with tqdm(total=simulations, desc="simulations", disable=None, leave=False) as progress:
+    with progress_bar("Calibrating", "simulations", simulations) as advance:
         for best in _best_scores(surrogates, settings, _ATTEMPTS * simulations, seed):
             scores.append(best)
-            progress.update()
             as_good += best >= score
+            advance(f"{as_good} as good as the data")
             if as_good == stop_after or len(scores) == simulations:
                 break
     return Calibration(np.array(scores), stopped_early=as_good == stop_after)

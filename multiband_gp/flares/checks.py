@@ -29,11 +29,11 @@ def hold_out(
 ) -> list[HeldOut]:
     from scipy.stats import ks_2samp
 
-    rng = np.random.default_rng([seed, 2])
+    random = np.random.default_rng([seed, 2])
     shown, hidden = [], []
     for band in bands:
         hide = np.zeros(len(band), bool)
-        hide[rng.choice(np.arange(1, len(band) - 1), len(band) // 4, replace=False)] = True
+        hide[random.choice(np.arange(1, len(band) - 1), len(band) // 4, replace=False)] = True
         shown.append(without_glitches(band.rows(~hide)))
         # No filler can predict a glitch, and one would swamp the error of all three.
         hidden.append(band.rows(hide & np.isin(band.day, without_glitches(band).day)))

@@ -52,17 +52,17 @@ def detect(
 
     red_noise = _red_noise(band, curve, width, peaks.height.max())
     faintest = FAINTEST * np.hypot(band.noise, red_noise)
-    rng = np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
     lesson, level = training_curve(
         band,
         [profile(curve, *peak) for peak in zip(examples.index, examples.width, strict=True)],
         widths=(max(width / 2.5, 3 * band.cadence), 1.5 * width),
         heights=(faintest, max(tallest, faintest)),
         red_noise=red_noise,
-        rng=rng,
+        random=random,
     )
     # The shoulders of a copy are neither its top nor clearly something else.
-    rows = rng.choice(np.flatnonzero((level > 0.8) | (level < 0.5)), _ROWS)
+    rows = random.choice(np.flatnonzero((level > 0.8) | (level < 0.5)), _ROWS)
     table = _features(smoothed(lesson, smoothing) / band.noise, rows, width)
     booster = train(trees, "binary:logistic", *balanced(table, level[rows] > 0.8, seed), seed)
 

@@ -10,6 +10,9 @@ from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.data import LightCurve
 from multiband_gp.flares.bands import Band
 from multiband_gp.flares.boosting import Preset, train
+from multiband_gp.kernels import Matern32
+from multiband_gp.model import ICM, Model
+from multiband_gp.training import fit
 
 FILLERS = ("trees", "gp", "linear")
 _NEIGHBOURS = (1, 2, 4, 8)
@@ -103,10 +106,6 @@ def _boosted(band: Band, day: Ints, preset: Preset, seed: int) -> Floats:
 
 
 def _gp(bands: Sequence[Band], days: Sequence[Ints]) -> list[Floats]:
-    from multiband_gp import kernels
-    from multiband_gp.model import ICM, Model
-    from multiband_gp.training import fit
-
     lc = LightCurve(
         np.concatenate([band.day for band in bands]),
         np.concatenate([band.value for band in bands]),
@@ -114,7 +113,8 @@ def _gp(bands: Sequence[Band], days: Sequence[Ints]) -> list[Floats]:
         np.repeat([band.name for band in bands], [len(band) for band in bands]),
     )
     wanted = np.unique(np.concatenate(days))
-    mean = fit(Model(ICM(kernels.Matern32(), rank="full")), lc).predict(wanted.astype(float)).mean
+    model = Model(ICM(Matern32(), rank="full"))
+    mean = fit(model, lc, progress=False).predict(wanted.astype(float)).mean
     return [
         mean[lc.bands.index(band.name), np.searchsorted(wanted, day)]
         for band, day in zip(bands, days, strict=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.flares.result import YEAR
+from multiband_gp.data.units import YEAR
+from multiband_gp.flares.template import daily_walk
 
 _START = 41_000.0
 _ERROR = 0.08
@@ -53,41 +53,40 @@ def look_alike(
     ``random_flares`` come at random times, at least ``separation`` days apart. Their heights are
     log-uniform between ``heights`` times the noise.
     """
-    rng = np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
     span = years * YEAR
     slack = span - random_flares * separation
-    peaks = np.sort(rng.uniform(0, slack, random_flares)) + separation * np.arange(random_flares)
+    peaks = np.sort(random.uniform(0, slack, random_flares)) + separation * np.arange(random_flares)
     if period is not None:
-        due = np.arange(rng.uniform(0, period), span, period)
-        peaks = np.sort(np.append(peaks, due + rng.uniform(-scatter, scatter, len(due))))
+        due = np.arange(random.uniform(0, period), span, period)
+        peaks = np.sort(np.append(peaks, due + random.uniform(-scatter, scatter, len(due))))
     noise = float(np.hypot(_ERROR, _RED_NOISE))
-    height = noise * np.exp(rng.uniform(np.log(heights[0]), np.log(heights[1]), len(peaks)))
-    rise = rng.uniform(35, 70, len(peaks))
-    decay = rise * rng.uniform(1.3, 2.2, len(peaks))
-    memory = np.exp(-1 / _RED_TIMESCALE)
-    red = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=int(span) + 2000))
-    open_days = _open_days(span, rng)
+    height = noise * np.exp(random.uniform(np.log(heights[0]), np.log(heights[1]), len(peaks)))
+    rise = random.uniform(35, 70, len(peaks))
+    decay = rise * random.uniform(1.3, 2.2, len(peaks))
+    red = daily_walk(_RED_TIMESCALE, int(span) + 2000, random)
+    open_days = _open_days(span, random)
 
     columns = []
     for name, rate, delay, amplitude, late_start in _BANDS:
         days = open_days[open_days >= late_start * span]
-        time = rng.choice(days, round(rate * years * (1 - late_start)), replace=False)
-        time = time + rng.uniform(0, 0.3, len(time))
+        time = random.choice(days, round(rate * years * (1 - late_start)), replace=False)
+        time = time + random.uniform(0, 0.3, len(time))
         since = time[:, None] - delay - peaks
         flares = np.exp(-np.abs(since) / np.where(since < 0, rise, decay)) @ height
         flux = 3 + amplitude * flares + _RED_NOISE * red[(time - delay + 1500).astype(int)]
-        error = _ERROR * rng.uniform(0.6, 1.4, len(time))
-        columns.append((_START + time, rng.normal(flux, error), error, [name] * len(time)))
+        error = _ERROR * random.uniform(0.6, 1.4, len(time))
+        columns.append((_START + time, random.normal(flux, error), error, [name] * len(time)))
     lc = LightCurve(
         *map(np.concatenate, zip(*columns, strict=True)), unit="Jy", name="simulated blazar"
     )
     return LookAlike(lc, _START + peaks, height, {band[0]: band[2] for band in _BANDS}, noise)
 
 
-def _open_days(span: float, rng: np.random.Generator) -> Floats:
+def _open_days(span: float, random: np.random.Generator) -> Floats:
     """All days but 40 a year near the Sun, and an outage of two to eight months a decade."""
     days = np.arange(span)
-    days = days[(days + rng.uniform(0, YEAR)) % YEAR > 40]
-    for start in rng.uniform(0, span, round(span / (10 * YEAR))):
-        days = days[(days < start) | (days > start + rng.uniform(60, 240))]
+    days = days[(days + random.uniform(0, YEAR)) % YEAR > 40]
+    for start in random.uniform(0, span, round(span / (10 * YEAR))):
+        days = days[(days < start) | (days > start + random.uniform(60, 240))]
     return days

@@ -118,11 +118,8 @@ def period_range(
     return float(max(SHORTEST * tolerance, sparse)), span / 2
 
 
-def timed_days(events: Events) -> Floats:
-    """The days of the tallest outbursts, in order: a scan's cost is their number to the fourth."""
-    return np.sort(events.day[np.argsort(-events.height)[:MAX_OUTBURSTS]])
-
-
 def find_periods(events: Events, watched: Bools, tolerance: float, settings: Settings) -> Scan:
     periods = period_range(events, watched, tolerance, settings)
-    return scan(timed_days(events), watched, tolerance, periods)
+    # A scan's cost is the number of outbursts to the fourth power.
+    tallest = np.sort(events.day[np.argsort(-events.height)[:MAX_OUTBURSTS]])
+    return scan(tallest, watched, tolerance, periods)

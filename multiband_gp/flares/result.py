@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 from multiband_gp.arrays import Bools, Floats
+from multiband_gp.data.units import YEAR
 from multiband_gp.flares.checks import HeldOut
 from multiband_gp.flares.recurrence import Scan
+from multiband_gp.printing import Table
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-YEAR = 365.25
 
 
 @dataclass(frozen=True)
@@ -90,8 +89,11 @@ class OutburstResult:
         """The three fillers on a quarter of the points; computed on first use."""
         return self._hold_out()
 
-    def table(self) -> pd.DataFrame:
+    def band_table(self) -> pd.DataFrame:
         """The paper's table: each band's years and best periods, and those of all together."""
+        return _frame(self._band_rows())
+
+    def _band_rows(self) -> list[dict[str, Any]]:
         rows = [
             {
                 "band": name,
@@ -106,7 +108,7 @@ class OutburstResult:
         if len(rows) > 1:
             together = {"outbursts": len(self.outbursts), "periods (yr)": _in_years(self.periods)}
             rows.append({**dict.fromkeys(rows[0], ""), "band": "all", **together})
-        return _frame(rows)
+        return rows
 
     def period_table(self) -> pd.DataFrame:
         return _frame([asdict(period) for period in self.periods], Period)
@@ -168,28 +170,32 @@ class OutburstResult:
             )
         return f"{counted} The best period, {best.period:.1f} d, {finding}."
 
-    def _shown_tables(self) -> list[pd.DataFrame]:
-        rows = [
-            {
-                "period (d)": f"{each.period:.1f}",
-                "(yr)": f"{each.period / YEAR:.2f}",
-                "confidence": f"{each.found}/{each.expected} = {each.confidence:.2f}",
-                "by chance": f"{each.chance_confidence:.2f}",
-                "false alarm": f"{fap:.2g}" if (fap := each.false_alarm_probability) else "–",
-                "": "fits anything" if each.fits_anything else "",
-            }
+    def tables(self) -> list[Table]:
+        """The periods, then the bands, as they are printed."""
+        periods = [
+            [
+                f"{each.period:.1f}",
+                f"{each.period / YEAR:.2f}",
+                f"{each.found}/{each.expected} = {each.confidence:.2f}",
+                f"{each.chance_confidence:.2f}",
+                f"{fap:.2g}" if (fap := each.false_alarm_probability) else "–",
+                "fits anything" if each.fits_anything else "",
+            ]
             for each in self.periods
         ]
-        return [_frame(rows), self.table()] if rows else [self.table()]
+        header = ["period (d)", "(yr)", "confidence", "by chance", "false alarm", ""]
+        bands = self._band_rows()
+        cells = [[str(cell) for cell in row.values()] for row in bands]
+        return [
+            Table(self._headline(), periods, header if periods else ()),
+            Table("By band", cells, list(bands[0]), self.notes),
+        ]
 
     def __repr__(self) -> str:
-        tables = (table.to_string(index=False) for table in self._shown_tables())
-        return "\n\n".join([self._headline(), *tables, "\n".join(self.notes)]).rstrip()
+        return "\n\n".join(table.text() for table in self.tables())
 
     def _repr_html_(self) -> str:
-        tables = "".join(table.to_html(index=False) for table in self._shown_tables())
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
-        return f"<b>{escape(self._headline())}</b>{tables}{notes}"
+        return "".join(table.html() for table in self.tables())
 
 
 def _frame(rows: list[dict[str, Any]], kind: Any = None) -> pd.DataFrame:

@@ -101,9 +101,9 @@ class Surrogates:
         levels = np.linspace(0, 1, self._size)
         self._quantiles = np.array([np.quantile(band.value, levels) for band in bands])
 
-    def draw(self, rng: np.random.Generator) -> list[Band]:
+    def draw(self, random: np.random.Generator) -> list[Band]:
         """Bands with the observed epochs, errors and fluxes, the fluxes in a new order."""
-        white = self._mixing @ rng.normal(size=(len(self.bands), self._size))
+        white = self._mixing @ random.normal(size=(len(self.bands), self._size))
         spectrum = rfft(white) * self._amplitude
         amplitude = np.abs(spectrum)
         curves = np.empty_like(white)
@@ -116,6 +116,6 @@ class Surrogates:
         drawn, grid = [], self._step * np.arange(self._size)
         for index, band in enumerate(self.bands):
             value = np.interp(band.day + self._lead[index], grid, curves[index])
-            value += value.std() * np.sqrt(self._white[index]) * rng.normal(size=len(band))
+            value += value.std() * np.sqrt(self._white[index]) * random.normal(size=len(band))
             drawn.append(replace(band, value=self._fluxes[index][value.argsort().argsort()]))
         return drawn

@@ -68,6 +68,12 @@ def smoothed(curve: Floats, days: float) -> Floats:
     return gaussian_filter1d(curve, days, mode="nearest", truncate=3)
 
 
+def daily_walk(timescale: float, days: int, random: np.random.Generator) -> Floats:
+    """A damped random walk that starts at 0 and tends to unit variance."""
+    memory = np.exp(-1 / timescale)
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=days))
+
+
 def profile(curve: Floats, peak: int, width: float) -> tuple[Floats, Floats]:
     """One outburst's shape: time from the peak in widths, and flux from 0 to 1."""
     reach = int(2 * width) + 2
@@ -87,16 +93,16 @@ def training_curve(
     widths: tuple[float, float],
     heights: tuple[float, float],
     red_noise: float,
-    rng: np.random.Generator,
+    random: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """Copies of the known outbursts, dimmed and stretched, in noise and sampled like the band.
 
     Returns the daily curve, and for each day how far up a copy it lies, from 0 to 1.
     """
-    width = widths[0] * (widths[1] / widths[0]) ** rng.random(_COPIES)
+    width = widths[0] * (widths[1] / widths[0]) ** random.random(_COPIES)
     # Faint copies lie near the boundary that has to be learnt, so they are the most common.
-    height = heights[0] * (heights[1] / heights[0]) ** (rng.random(_COPIES) ** 2)
-    room = width * rng.choice([1.2, 4.0], _COPIES)
+    height = heights[0] * (heights[1] / heights[0]) ** (random.random(_COPIES) ** 2)
+    room = width * random.choice([1.2, 4.0], _COPIES)
     centre = np.cumsum(2 * room) - room
     length = int(centre[-1] + room[-1])
     flux, level = np.zeros(length), np.zeros(length)
@@ -108,10 +114,9 @@ def training_curve(
         flux[days] += height[copy] * shape
         level[days] = np.maximum(level[days], shape)
 
-    memory = np.exp(-1 / (2 * widths[1]))
-    flux += red_noise * lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=length))
+    flux += red_noise * daily_walk(2 * widths[1], length, random)
     gaps = np.minimum(np.diff(band.day), int(4 * band.cadence))
     day = np.cumsum(np.resize(gaps, int(length / gaps.mean()) + len(gaps)))
     day = day[day < length]
-    seen = flux[day] + band.noise * rng.normal(size=len(day))
+    seen = flux[day] + band.noise * random.normal(size=len(day))
     return np.interp(np.arange(length), day, seen), level

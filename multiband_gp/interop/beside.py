@@ -13,6 +13,7 @@ from multiband_gp.interop.fitting import MogptkFit, fit_mogptk
 from multiband_gp.interop.starts import KINDS, kind_named, period_from
 from multiband_gp.model import ICM, Model
 from multiband_gp.printing import Printable, Table
+from multiband_gp.training import fit
 
 
 class Ranking(Printable, Mapping[str, Any]):
@@ -55,15 +56,13 @@ def compare_mogptk(
     kinds: Sequence[str] = KINDS,
     period: Any = None,
     components: int = 2,
-    iterations: int = 400,
+    steps: int = 400,
     seed: int = 0,
 ) -> Ranking:
     """Fit MOGPTK's ``kinds`` and our ``models``; the other options are those of ``fit_mogptk``.
 
     ``models`` defaults to a DRW, alone and with a QPO.
     """
-    from multiband_gp.training import fit
-
     if models is None:
         red = Model(ICM(kernels.DRW()))
         models = {"DRW": red, "DRW + QPO": red.plus(ICM(kernels.QPO()))}
@@ -77,7 +76,5 @@ def compare_mogptk(
     period = period_from(lc, period, seed)
     fits: dict[str, Any] = {name: fit(model, lc, seed=seed) for name, model in models.items()}
     for kind in kinds:
-        fits[kind] = fit_mogptk(
-            lc, kind, period=period, components=components, iterations=iterations
-        )
+        fits[kind] = fit_mogptk(lc, kind, period=period, components=components, steps=steps)
     return Ranking(fits)

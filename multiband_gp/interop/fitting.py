@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.interop.conversion import channels, check_size
 from multiband_gp.interop.cross_spectra import packets
 from multiband_gp.interop.optimising import maximise
@@ -19,9 +19,11 @@ from multiband_gp.model import Prediction
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.printing import Printable, Table
 from multiband_gp.spectral.matrix import Complexes, Lines, as_frequencies
+from multiband_gp.training.progress import progress_bar
 
 _NARROWEST = 0.05
 """In cycles a span; a narrower peak is a line."""
+_MOST_COMPONENTS = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -80,7 +82,7 @@ class MogptkFit(Printable):
             ("parameters", str(self.n_parameters)),
             ("BIC", f"{self.bic:.2f}"),
         ]
-        state = "converged" if self.converged else "NOT converged; raise iterations"
+        state = "converged" if self.converged else "NOT converged; allow more steps"
         return Table(f"MOGPTK's {self.kind} with {self.model.Q} component(s), {state}", rows)
 
 
@@ -94,7 +96,7 @@ def fit_mogptk(
     *,
     period: Any = None,
     components: int = 2,
-    iterations: int = 400,
+    steps: int = 400,
     seed: int = 0,
 ) -> MogptkFit:
     """Maximise the likelihood of a MOSM, CSM, SM-LMC or CONV, with each point's own error.
@@ -103,13 +105,14 @@ def fit_mogptk(
         period: where the first component starts: days, or a search's result. By default
             ``search`` is run. The other components start as red noise.
         components: MOGPTK's Q.
+        steps: the most steps to take.
 
     Every band has a free offset and jitter. Surveys within a band are aligned on their medians.
     """
     kind = kind_named(kind)
     check_size(len(lc))
-    if not (isinstance(components, int | np.integer) and 1 <= components <= 20):
-        raise InputError(f"components must be a whole number from 1 to 20, not {components}.")
+    require_count("components", components, 1, _MOST_COMPONENTS)
+    require_count("steps", steps, 1)
     scales, band = LightCurveScales(lc), lc.band_index
     cycles = scales.span / period_from(lc, period, seed)
     value, scale = lc.align().value, scales.band_scatter
@@ -120,7 +123,8 @@ def fit_mogptk(
     standard = _in_spans(lc, lc.time), (value - level[band]) / scale[band], lc.error / scale[band]
     dataset = channels(*standard, band, lc.bands, None)
     model = started(kind, dataset, components, cycles, scales.span / scales.cadence)
-    converged = maximise(model.gpr, iterations)
+    with progress_bar(f"Fitting {kind}", "steps") as advance:
+        converged = maximise(model.gpr, steps, advance)
     log_likelihood = model.gpr.log_marginal_likelihood().item() - np.log(scale)[band].sum()
     count = identified(kind, len(lc.bands), components) + len(lc.bands) + len(lc.series)
     return MogptkFit(model, kind, lc, level, scale, float(log_likelihood), count, converged)

@@ -8,14 +8,15 @@ import numpy as np
 from scipy.optimize import minimize
 
 from multiband_gp.arrays import Floats
+from multiband_gp.training.progress import Advance
 
 _ROUND = 40
 """Steps between renewals of the parameters' scales."""
 _SETTLED = 0.02
 
 
-def maximise(gpr: Any, iterations: int) -> bool:
-    """Run L-BFGS-B on an exact model; whether it settled within ``iterations``."""
+def maximise(gpr: Any, steps: int, advance: Advance) -> bool:
+    """Run L-BFGS-B on an exact model; whether it settled within ``steps``."""
     import torch
 
     free = [parameter for parameter in gpr.parameters() if parameter.train]
@@ -29,7 +30,7 @@ def maximise(gpr: Any, iterations: int) -> bool:
         return value, scales * gradients
 
     raw, best = _flat(free), np.inf
-    while iterations > 0:
+    while steps > 0:
         scales = _flat([_scale(parameter) for parameter in free])
         found = minimize(
             loss,
@@ -37,13 +38,14 @@ def maximise(gpr: Any, iterations: int) -> bool:
             (raw, scales),
             "L-BFGS-B",
             jac=True,
-            options={"maxiter": min(iterations, _ROUND), "maxcor": _ROUND, "ftol": 1e-7},
+            callback=lambda _: advance(""),
+            options={"maxiter": min(steps, _ROUND), "maxcor": _ROUND, "ftol": 1e-7},
         )
         raw = raw + scales * found.x
         place(raw)
         if best - found.fun < _SETTLED:
             return True
-        best, iterations = found.fun, iterations - max(found.nit, 1)
+        best, steps = found.fun, steps - max(found.nit, 1)
     return False
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference.draws import draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import Problem
 from multiband_gp.model.coregion import BoundICM
@@ -63,8 +63,7 @@ def conditioned(
     if draws is None:
         room = 2 * MOST_NUMBERS // (len(times) * len(lc.bands) ** 2)
         draws = int(np.clip(room, 16, 32 if is_dense(problem) else 100))
-    if draws < 1:
-        raise InputError(f"At least one draw is needed, not {draws}.")
+    require_count("draws", draws, 1)
     rows = draws_of(result, draws)
     with numerics():
         parts = [paths(problem, row, times, draws // len(rows), random) for row in rows]

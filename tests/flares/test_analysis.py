@@ -46,7 +46,7 @@ def test_outbursts_delays_and_period_are_the_simulated_ones(truth, result):
     assert result.tolerance == pytest.approx(62 / 3, abs=6)
     assert result.periods[0].period == pytest.approx(PERIOD, rel=0.005)
     assert result.periods[0].false_alarm_probability is None
-    assert result.table()["periods (yr)"].str.startswith("1.70").all()
+    assert result.band_table()["periods (yr)"].str.startswith("1.70").all()
 
 
 @pytest.mark.parametrize("options", [{"filler": "gp"}, {"filler": "linear"}, {"preset": "paper"}])

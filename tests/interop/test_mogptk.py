@@ -26,7 +26,7 @@ def lc():
 @pytest.fixture(scope="module")
 def ranking(lc):
     ours = {"sinusoid": mgp.Model(None, signals.Sinusoid())}
-    return interop.compare_mogptk(lc, ours, components=1, iterations=80)
+    return interop.compare_mogptk(lc, ours, components=1, steps=80)
 
 
 def test_light_curves_go_both_ways(lc):
