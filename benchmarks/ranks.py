@@ -3,27 +3,27 @@
 from functools import partial
 
 import multiband_gp as mgp
-from benchmarks.timing import best_time, report, timed
+from benchmarks.timing import best_time, report, row, timed
 from benchmarks.training import OURS, plain_fit
 
 
-def row(lc, name):
+def ranks_row(lc, name):
     ours = partial(mgp.compare_ranks, OURS[name], lc)
     error = max(found.ln_z_error for found in ours().values())
-    return {
-        "work": f"compare_ranks, {name}, ranks 1 to 4",
-        "peer": "one rank-1 fit by GPflow with Coregion and Scipy",
-        "ours_seconds": best_time(ours, repeats=2),
-        "peer_seconds": timed(lambda: plain_fit(lc, name, 1))[0],
-        "target": 1,
-        "note": f"each ln Z to ±{error:.2f} or better",
-    }
+    return row(
+        f"compare_ranks, {name}, ranks 1 to 4",
+        best_time(ours, repeats=2),
+        1,
+        "one rank-1 fit by GPflow with Coregion and Scipy",
+        timed(lambda: plain_fit(lc, name, 1))[0],
+        f"each ln Z to ±{error:.2f} or better",
+    )
 
 
 def measure():
     lc = mgp.simulated_j0252()
     plain_fit(lc[::40], "DRW", 1)  # TensorFlow's start-up is not charged to the peer.
-    return [row(lc, name) for name in ("DRW", "QPO")]
+    return [ranks_row(lc, name) for name in ("DRW", "QPO")]
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
-"""The trainer against plain GPflow and EzTaoX, on 1,000 simulated points in four bands.
+"""The trainer against plain GPflow, MOGPTK and EzTaoX, on 1,000 simulated points in four bands.
 
 Plain GPflow is a GPR with a Coregion kernel, the error bars, and a jitter and offset for each
-band. It is given the true period to start from; ours has to find it.
+band. It and MOGPTK are given the true period to start from; ours has to find it.
 """
 
 import os
 import tempfile
+from contextlib import suppress
 from functools import partial
 from time import perf_counter
 
@@ -13,7 +14,7 @@ import numpy as np
 
 import multiband_gp as mgp
 from benchmarks.peers_eztaox import eztaox_times, same_work
-from benchmarks.timing import best_time, report, timed
+from benchmarks.timing import best_time, report, row, timed
 from multiband_gp import kernels as k
 from multiband_gp.kernels.tensors import gpflow, tensorflow
 from multiband_gp.model.lookalikes import J0252_PERIOD
@@ -23,6 +24,7 @@ OURS = {
     "QPO": k.DRW() * k.Cosine(),
     "RQ × cosine": k.RationalQuadratic() * k.Cosine(),
 }
+UNFINISHED = ", stopped unfinished, so the true ratio is higher"
 
 
 def plain_gpflow(lc, name, rank):
@@ -78,27 +80,62 @@ def fit_row(lc, name, rank, target, patience=np.inf):
     ours = partial(mgp.fit, mgp.Model(mgp.ICM(OURS[name], rank)), lc)
     seconds, theirs = timed(lambda: plain_fit(lc, name, rank, patience))
     heights = ours().log_likelihood, float(theirs.log_marginal_likelihood())
-    stopped = ", stopped unfinished, so the true ratio is higher" * bool(seconds > patience)
-    return {
-        "work": f"fit, {name}, rank {rank}",
-        "peer": "GPflow with Coregion and Scipy",
-        "ours_seconds": best_time(ours, repeats=2),
-        "peer_seconds": seconds,
-        "target": target,
-        "note": "ln L is {:.3f}; GPflow's is {:.3f}".format(*heights) + stopped,
-    }
+    note = "ln L is {:.3f}; GPflow's is {:.3f}".format(*heights) + UNFINISHED * (seconds > patience)
+    work, peer = f"fit, {name}, rank {rank}", "GPflow with Coregion and Scipy"
+    return row(work, best_time(ours, repeats=2), target, peer, seconds, note)
+
+
+def plain_mogptk(lc, patience):
+    """The seconds that MOGPTK takes, stopped after ``patience``, and the ln L that it reaches.
+
+    The model is its nearest to ours, an SM-LMC of one component and rank 1, on standardised bands.
+    """
+    import mogptk
+    import torch
+
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    start, bands = perf_counter(), [lc.select(band) for band in lc.bands]
+    channels = []
+    for each in bands:
+        time, scale = (each.time - lc.time[0]) / lc.span, each.value.std()
+        channels += [
+            mogptk.Data(time, (each.value - each.value.mean()) / scale, each.error / scale)
+        ]
+    model = mogptk.SM_LMC(mogptk.DataSet(channels), Q=1)
+    model.gpr.kernel[0].mean.assign(lc.span / J0252_PERIOD)
+    model.gpr.likelihood.scale.assign(np.full(len(bands), 0.1))
+    losses = []
+
+    def loss():
+        if perf_counter() > start + patience:
+            raise TimeoutError
+        losses.append(model.gpr.loss().item())
+        return losses[-1]
+
+    # What ``train(method="LBFGS")`` runs, with a clock on it.
+    with suppress(TimeoutError):
+        torch.optim.LBFGS(model.parameters(), max_iter=1000, tolerance_change=1e-4).step(loss)
+    seconds = perf_counter() - start
+    jacobian = sum(len(each) * np.log(each.value.std()) for each in bands)
+    return seconds, -min(losses) - jacobian
+
+
+def mogptk_row(lc):
+    ours = partial(mgp.fit, mgp.Model(mgp.ICM(k.SquaredExponential() * k.Cosine())), lc)
+    seconds, height = plain_mogptk(lc, patience=30)
+    note = f"ln L is {ours().log_likelihood:.3f}; MOGPTK's, with offsets fixed at the means, is "
+    note += f"{height:.3f}" + UNFINISHED * (seconds > 30)
+    work, peer = "fit, SE × cosine, rank 1", "MOGPTK's SM-LMC with L-BFGS"
+    return row(work, best_time(ours, repeats=2), 10, peer, seconds, note)
 
 
 def gradient_row(lc):
     (problem, theta), theirs = same_work(lc), eztaox_times(lc)
     assert abs(problem.log_likelihood(theta) - theirs["log_likelihood"]) < 1e-6
-    return {
-        "work": "Value and gradient, DRW + QPO, rank 1",
-        "peer": "EzTaoX",
-        "ours_seconds": best_time(lambda: problem.value_and_gradient(theta), repeats=15, number=50),
-        "peer_seconds": theirs["value_and_gradient"],
-        "target": 2,
-    }
+    ours = best_time(lambda: problem.value_and_gradient(theta), repeats=15, number=50)
+    work = "Value and gradient, DRW + QPO, rank 1"
+    return row(work, ours, 2, "EzTaoX", theirs["value_and_gradient"])
 
 
 def adam_row(lc):
@@ -113,14 +150,14 @@ def adam_row(lc):
         model_of_ours = mgp.Model(mgp.ICM(OURS["QPO"]))
         ours = partial(mgp.fit, model_of_ours, lc, optimizer="adam", start={}, logdir=folder)
         steps, seconds = ours().steps, best_time(ours, repeats=3)
-    return {
-        "work": "An Adam step with TensorBoard, QPO, rank 1",
-        "peer": "GPflow's Adam step, without TensorBoard",
-        "ours_seconds": seconds / steps,
-        "peer_seconds": best_time(step),
-        "target": 30,
-        "note": f"A whole run of {steps} steps from the priors' centres, with its figures",
-    }
+    return row(
+        "An Adam step with TensorBoard, QPO, rank 1",
+        seconds / steps,
+        30,
+        "GPflow's Adam step, without TensorBoard",
+        best_time(step),
+        f"A whole run of {steps} steps from the priors' centres, with its figures",
+    )
 
 
 def measure():
@@ -129,7 +166,8 @@ def measure():
     gpflow()  # Loading TensorFlow is not counted against it.
     fits = ("DRW", 1, 100), ("QPO", 1, 100), ("QPO", 4, 100, 35), ("RQ × cosine", 1, 10, 35)
     with mgp.threads(1):
-        return [*(fit_row(lc, *case) for case in fits), gradient_row(lc), adam_row(lc)]
+        rows = [fit_row(lc, *case) for case in fits]
+        return [*rows, mogptk_row(lc), gradient_row(lc), adam_row(lc)]
 
 
 if __name__ == "__main__":
