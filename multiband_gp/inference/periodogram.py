@@ -20,7 +20,6 @@ from multiband_gp.solvers.detection import ln_ratios, occam_factors, orthonormal
 from multiband_gp.solvers.scan import Correlator, Grid, Templates, gram
 
 MAX_FREQUENCIES = 5_000_000
-OVERSAMPLING = 5
 _MOST_CELLS = 4_000
 # Amplitudes of the fundamental, as shares of the light curve's scatter, and their prior weights.
 _AMPLITUDES = {0.08: 0.3, 0.3: 0.4, 1.0: 0.3}
@@ -30,12 +29,12 @@ _ORDERS = np.array([1, 1, 1, 2, 3])
 _SHAPES = {(1, 0, 0, 0, 0): 0.75, (1, 0, 0, 0.5, 0.3): 0.2, (0.5, 0.7, 0.5, 0, 0): 0.05}
 
 
-def frequency_grid(span: float, periods: tuple[float, float]) -> Grid:
+def frequency_grid(span: float, periods: tuple[float, float], oversampling: float = 5) -> Grid:
     """Cell centres that tile the range, several to the width of a peak."""
     low, high = 1 / periods[1], 1 / periods[0]
-    size = max(np.ceil((high - low) * span * OVERSAMPLING), 16 if high > low else 1)
+    size = max(np.ceil((high - low) * span * oversampling), 16 if high > low else 1)
     if size > MAX_FREQUENCIES:
-        shortest = 1 / (low + MAX_FREQUENCIES / (span * OVERSAMPLING))
+        shortest = 1 / (low + MAX_FREQUENCIES / (span * oversampling))
         raise InputError(
             f"Periods down to {periods[0]:.3g} d over {span:,.0f} d need {size:,.0f} frequencies, "
             f"above the limit of {MAX_FREQUENCIES:,}; start at {1.01 * shortest:.3g} d or more, "

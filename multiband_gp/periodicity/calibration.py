@@ -26,14 +26,18 @@ PERIODIC_BELOW, CANDIDATE_BELOW = 1e-3, 1e-2
 _SMALLEST = 1e-15
 # In ln L: for the best of a few samples not being the best of all.
 _SLACK = 10.0
-_BATCH = 32
+_BATCH, _OVERSAMPLING = 32, 4
 _MOST_PLAIN, _ENOUGH_WINS = 128, 10
 # A tail gets at most this many draws over the square of its wanted relative error.
 _PATIENCE = 50
+# The relative error of a tail that comes from which members the bank happens to hold.
+_BANK_ERROR = 0.4
+# A tail with a larger relative error gets more draws, and in the end gives way to the bound.
+_USELESS, _MOST_USELESS = 0.75, 448
 # The bank's sizes (see ``noise_bank``), below each count of points × frequencies.
-_BANK_SIZES = {2e6: (6, 5, 3), 8e6: (4, 3, 2), 1.6e7: (2, 2, 1), np.inf: (1, 1, 0)}
+_BANK_SIZES = {2e6: (6, 5, 3), 6e6: (4, 3, 1), 2e7: (2, 2, 1), np.inf: (1, 1, 0)}
 # Above this count, a light curve that shows nothing is first tried with a cheaper statistic.
-_ROUGH_FIRST_ABOVE = 5e5
+_ROUGH_FIRST_ABOVE = 1e6
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ def build_statistic(
     null: Evidence, coherent: Evidence, periods: tuple[float, float], clip: bool, exact: bool = True
 ) -> Statistic:
     target = null.posterior.target
-    grid = frequency_grid(target.problem.lc.span, periods)
+    grid = frequency_grid(target.problem.lc.span, periods, _OVERSAMPLING)
     counts = next(counts for limit, counts in _BANK_SIZES.items() if _work(null, periods) < limit)
     if coherent.ln_z < null.ln_z:  # The two posteriors are then much the same.
         counts = min(counts[0], 4), min(counts[1], 2), 0
@@ -89,7 +93,8 @@ def build_statistic(
 
 def _work(null: Evidence, periods: tuple[float, float]) -> float:
     lc = null.posterior.problem.lc
-    return frequency_grid(lc.span, periods).size * len(lc)
+    # A transform costs about as much for each frequency as this many points do in setting up.
+    return frequency_grid(lc.span, periods, _OVERSAMPLING).size * (len(lc) + 700)
 
 
 def calibrate(
@@ -121,14 +126,16 @@ def calibrate(
     if bound < min(100 * _SMALLEST, lines[1]):
         return FalseAlarm(bound, bound, True, 0, threshold, trials)
     # Where the bound already settles the verdict, the order of magnitude is enough.
-    precision = 0.6 if bound < lines[1] / 10 else 0.3
+    precision = 0.6 if bound < lines[1] / 10 else 0.4
     # Above 1.5, plain draws hardly ever win.
     found = _by_counting(statistic, random) if threshold < 1.5 else None
     probability, error, count = found or tail_probability(
         statistic, random, threshold, precision, lines
     )
-    if not error < 0.75 * probability:
+    if not error < _USELESS * probability:
         return FalseAlarm(bound, bound, True, count, threshold, trials)
+    if not found:
+        error = float(np.hypot(error, _BANK_ERROR * probability))
     return FalseAlarm(min(probability, bound), error, False, count, threshold, trials)
 
 
@@ -178,7 +185,7 @@ def tail_probability(
     bank, signal_share = statistic.bank, 0.7 if threshold < 3 else 0.95
     terms = np.empty(0)
     while True:
-        found, (ln_likelihoods, ln_bayes_factors) = statistic.in_parts(
+        found, (ln_likelihoods, _, ln_bayes_factors) = statistic.in_parts(
             _draws(statistic, random, 2 * _BATCH, signal_share)
         )
         null = logsumexp(ln_likelihoods[: bank.n_null], 0, bank.null_shares[:, None])
@@ -189,5 +196,8 @@ def tail_probability(
         error = float(terms.std(ddof=1) / np.sqrt(count))
         precise = error < precision * probability and count > 2 * _BATCH
         clear = all(abs(probability - line) > 1.5 * error for line in lines)
-        if (precise and clear) or count >= (1 if clear else 1.5) * _PATIENCE / precision**2:
+        most = (1 if clear else 1.2) * _PATIENCE / precision**2
+        if not error < _USELESS * probability:
+            most = max(most, _MOST_USELESS)
+        if (precise and clear) or count >= most:
             return Estimate(probability, error, count)

@@ -15,11 +15,17 @@ from scipy.special import logsumexp
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import Evidence
 from multiband_gp.inference.periodogram import Shapes, smooth_norms
+from multiband_gp.inference.weights import resample
 from multiband_gp.model import Marginal
 from multiband_gp.periodicity.bank import Bank
 from multiband_gp.periodicity.cleaning import outlying_parts
 from multiband_gp.solvers.cores import spread
-from multiband_gp.solvers.detection import ln_ratios, log_sum_exp, occam_factors, orthonormalise
+from multiband_gp.solvers.detection import (
+    ln_ratios,
+    ln_weighted_sums,
+    occam_factors,
+    orthonormalise,
+)
 from multiband_gp.solvers.scan import Correlator, Grid, gram
 
 
@@ -33,10 +39,11 @@ class Scanner:
 
     Unless ``exact``, it takes the waves to be orthogonal and their norms smooth in frequency.
     That still ranks light curves, but no longer gives the densities that weighted draws need.
+    ``power`` is half the squared signal-to-noise ratio that ``white_signals`` aims for.
     """
 
     def __init__(
-        self, target: Marginal, z: Floats, shapes: Shapes, grid: Grid, exact: bool
+        self, target: Marginal, z: Floats, shapes: Shapes, grid: Grid, exact: bool, power: float
     ) -> None:
         self.shapes, self._grid = shapes, grid
         self.factor, self.mean = target.factor(z)
@@ -47,24 +54,36 @@ class Scanner:
             norms = np.repeat(smooth_norms(self.factor, shapes.templates, grid.frequency), 2, 0)
             self.root = np.eye(len(norms))[:, :, None] * np.sqrt(norms)
         ln_prior = shapes.ln_weights[:, None] + ln_frequency_prior(grid)
-        self._constant = ln_prior + occam_factors(self.root, shapes.variances)
+        occam = occam_factors(self.root, shapes.variances)
+        self._constant = ln_prior + occam
+        # Draws teach most where their signal is about as strong as a false alarm.
+        shortfall = power * np.exp(occam).ravel()
+        focus = (shortfall * np.exp(1 - shortfall)) ** 1.5 + 0.02
+        self._drawn = np.exp(ln_prior).ravel() * focus
+        self._tilts = np.array([np.ones(len(focus)), focus / self._drawn.sum()])
         white = self.factor.whiten(target.problem.lc.value - self.mean)
         self._normalisation = self.factor.log_likelihood + 0.5 * white @ white
 
-    def evaluate(self, values: Floats, correlate: Correlator) -> tuple[Floats, Floats]:
-        """ln L (M,) of the noise alone, and ln B (M,) of a signal, for values (N, M)."""
+    def evaluate(self, values: Floats, correlate: Correlator) -> Floats:
+        """(3, M) for values (N, M): ln L of the noise alone, and two ln B.
+
+        The first is of a signal from the prior, the second of one from ``white_signals``.
+        """
         white, variances = self.factor.whiten(values - self.mean[:, None]), self.shapes.variances
         ln_bayes_factors = [
-            log_sum_exp(ln_ratios(self.root, correlate(weights), variances, self._constant))
+            ln_weighted_sums(
+                ln_ratios(self.root, correlate(weights), variances, self._constant), self._tilts
+            )
             for weights in self.factor.finish_solve(white).T
         ]
-        return self._normalisation - 0.5 * np.sum(white**2, axis=0), np.array(ln_bayes_factors)
+        ln_likelihoods = self._normalisation - 0.5 * np.sum(white**2, axis=0)
+        return np.vstack([ln_likelihoods, np.transpose(ln_bayes_factors)])
 
     def white_signals(self, random: np.random.Generator, count: int) -> Floats:
-        """(N, count) whitened signals from the prior that ``evaluate`` integrates over."""
-        templates, variances, ln_weights = self.shapes
-        shapes = random.choice(len(ln_weights), count, p=np.exp(ln_weights))
-        cells = random.choice(self._grid.size, count, p=np.exp(ln_frequency_prior(self._grid)))
+        """(N, count) whitened signals, most of them about as strong as ``power``."""
+        templates, variances, _ = self.shapes
+        chosen = resample(self._drawn / self._drawn.sum(), count, random)
+        shapes, cells = np.divmod(chosen, self._grid.size)
         columns = templates.columns(self._grid.frequency[cells])
         signals = np.empty((len(self.mean), count))
         for draw, (shape, cell) in enumerate(zip(shapes, cells, strict=True)):
@@ -90,7 +109,8 @@ class Statistic:
         target = null.posterior.target
         self.bank, self.shapes, self.grid = bank, shapes, grid
         self._correlators: dict[int, Correlator] = {}
-        self.scanners = [Scanner(target, z, shapes, grid, exact) for z in bank.z]
+        power = 22 + 2.5 * max(coherent.ln_z - null.ln_z, 0)
+        self.scanners = [Scanner(target, z, shapes, grid, exact, power) for z in bank.z]
         self._precision = self.scanners[0].factor.inverse_diagonal() if clip else None
         self._seconds_each = len(bank.z) * (4e-7 * len(target.problem.lc) + 3e-7 * grid.size)
         values = target.problem.lc.value[:, None]
@@ -123,8 +143,8 @@ class Statistic:
         )
 
     def _parts(self, values: Floats) -> Floats:
-        """(2, K, M): each member's ln L and ln B."""
-        parts = np.empty((2, len(self.scanners), values.shape[1]))
+        """(3, K, M): what each member's scanner gives."""
+        parts = np.empty((3, len(self.scanners), values.shape[1]))
 
         def job(first: int, last: int) -> None:
             correlate = self._correlator()
@@ -143,7 +163,7 @@ class Statistic:
         return self._combined(self._parts(self._clipped(values)))
 
     def in_parts(self, values: Floats) -> tuple[Floats, Floats]:
-        """The statistic, and each member's ln L and ln B (2, K, M) before any outlier is moved."""
+        """The statistic, and each scanner's numbers (3, K, M) before any outlier is moved."""
         parts, clipped = self._parts(values), self._clipped(values)
         result, moved = self._combined(parts), np.any(clipped != values, axis=0)
         if moved.any():

@@ -86,14 +86,16 @@ def rough_ratios(sums: Floats, firsts: Ints, gains: Floats, constants: Floats) -
 
 
 @compiled
-def log_sum_exp(ratios: Floats) -> float:
-    """Over a whole contiguous array."""
-    flat = ratios.ravel()
-    top = flat.max()
-    terms = np.empty(len(flat))
-    for index in range(len(flat)):
-        terms[index] = decay(flat[index] - top)
-    return top + np.log(terms.sum())
+def _exponentiate_below(values: Floats, top: float) -> None:
+    for index in range(len(values)):
+        values[index] = decay(values[index] - top)
+
+
+def ln_weighted_sums(ratios: Floats, weights: Floats) -> Floats:
+    """(W,) ln Σ weights (W, H·F) × exp ratios (H, F), which it overwrites."""
+    flat, top = ratios.ravel(), ratios.max()
+    _exponentiate_below(flat, top)
+    return top + np.log(weights @ flat)
 
 
 def occam_factors(root: Floats, variances: Floats) -> Floats:
