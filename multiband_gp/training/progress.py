@@ -11,6 +11,7 @@ Advance = Callable[[str], None]
 """Counts one piece of the work as done, and shows a note beside the bar."""
 
 _TICK = 1.0
+_WITH_ESTIMATE = "{elapsed}, {remaining} left"
 
 
 @contextmanager
@@ -27,9 +28,15 @@ def progress_bar(
     from tqdm import tqdm
 
     done = Event()
-    # With smoothing, the ticks would pass for work in the estimate of the rate.
-    pace = {"delay": 0 if shown else _TICK, "miniters": 0, "smoothing": 0}
-    with tqdm(desc=title, total=total, leave=bool(shown), unit=f" {unit}", **pace) as bar:
+    count, clock = ("{n}", "{elapsed}") if total is None else ("{n}/{total}", _WITH_ESTIMATE)
+    with tqdm(
+        total=total,
+        bar_format=f"{title}: {count} {unit} [{clock}]{{postfix}}",
+        delay=0 if shown else _TICK,
+        leave=bool(shown),
+        miniters=0,
+        smoothing=0,  # Or the ticks would pass for work in the estimate.
+    ) as bar:
 
         def advance(note: str) -> None:
             bar.set_postfix_str(note, refresh=False)
@@ -39,9 +46,9 @@ def progress_bar(
             while not done.wait(_TICK):
                 bar.update(0)
 
-        (clock := Thread(target=tick, daemon=True)).start()
+        (ticker := Thread(target=tick, daemon=True)).start()
         try:
             yield advance
         finally:
             done.set()
-            clock.join()
+            ticker.join()
