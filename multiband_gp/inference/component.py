@@ -103,6 +103,9 @@ class Component:
         radius = np.einsum("ds,ds->s", standard, standard) / self.freedom
         return standard.T, constant + log_slope - (self.freedom + z.shape[1]) / 2 * np.log1p(radius)
 
+    def log_density(self, z: Floats) -> Floats:
+        return self.locate(z)[1]
+
     def draw(self, random: np.random.Generator, count: int) -> Floats:
         spread = np.sqrt(self.freedom / random.chisquare(self.freedom, (count, 1)))
         return self.place(spread * random.standard_normal((count, len(self.centre))))
@@ -170,6 +173,14 @@ def fit_component(target: Marginal, mode: Mode) -> tuple[Component, Floats | Non
         ln_mass += np.log(total[-1])
     component = Component(mode.z, axes, tuple(warps), np.zeros(d), np.eye(d), ln_mass)
     return component, points[found.argmax()] if found.max() > 1 else None
+
+
+def plain_component(mode: Mode) -> Component:
+    """A component from the mode's curvature alone, which costs no likelihood."""
+    centred = prior_component(len(mode.z))
+    return replace(
+        centred, centre=mode.z, axes=principal_axes(mode.precision), ln_mass=mode.ln_mass
+    )
 
 
 def prior_component(dimension: int) -> Component:

@@ -40,6 +40,15 @@ class Diagnostics:
     evaluations: int
     """Likelihoods in all rounds of sampling."""
 
+    @staticmethod
+    def of(log_weights: Floats, annealing_steps: int, evaluations: int) -> Diagnostics:
+        tail = pareto_k(log_weights), float(normalised(log_weights).max())
+        size = effective_size(log_weights)
+        return Diagnostics(size, *tail, len(log_weights), annealing_steps, evaluations)
+
+    def is_enough(self, tolerance: float) -> bool:
+        return self.effective_sample_size > 50 and self.tail_is_safe(min(tolerance, 0.2))
+
     def tail_is_safe(self, tolerance: float) -> bool:
         """No single draw matters, or the tail is light enough for the error to be believed."""
         return self.largest_weight < max(tolerance, 0.1) / (2 if self.pareto_k < 0.7 else 3)
@@ -109,14 +118,11 @@ def _sample(
             continue
         pool = _worth_pooling([*pool, latest])
         z, log_weights = map(np.concatenate, zip(*pool, strict=True))
-        size = effective_size(log_weights)
-        report = Diagnostics(
-            size, pareto_k(log_weights), normalised(log_weights).max(), len(z), steps, spent
-        )
+        report = Diagnostics.of(log_weights, steps, spent)
         ln_z, error = log_mean(log_weights)
         # A first round may have missed what adapting will find; only a rough answer takes it.
         settled = rounds > 1 or (efficiency > 0.1 and tolerance > 0.12)
-        if settled and error < tolerance and size > 50 and report.tail_is_safe(min(tolerance, 0.2)):
+        if settled and error < tolerance and report.is_enough(tolerance):
             return Draws(z, log_weights, report)
         if spent > budget:
             raise ConvergenceError(
@@ -132,7 +138,8 @@ def _sample(
         recent = [*recent[-2:], efficiency]
         if len(recent) == 3 and max(recent) < (0.04 if steps else 0.02) and steps < 200:
             steps, recent = 2 * steps + 4, []
-        wanted = min((needed - size) / efficiency * (steps + 1), 3 * spent, 100_000)
+        missing = needed - report.effective_sample_size
+        wanted = min(missing / efficiency * (steps + 1), 3 * spent, 100_000)
         count = 8 * int(max(max(wanted, round_size, 0.3 * spent) / (steps + 1), 300) / 8)
 
 

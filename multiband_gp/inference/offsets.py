@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.importance import Draws
-from multiband_gp.inference.weights import effective_size, log_mean, normalised, pareto_k
+from multiband_gp.inference.importance import Diagnostics, Draws
+from multiband_gp.inference.weights import log_mean
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.priors import Normal, Uniform
 from multiband_gp.solvers.state_space import StateSpaceSolver
@@ -56,12 +56,8 @@ def through_gaussian_offsets(
         return None
     z, log_weights = np.zeros((len(used), target.dimension)), np.full(len(used), -np.inf)
     z[used], log_weights[used] = target.scores(theta), found.log_weights[used] + ratios
-    report = replace(
-        found.diagnostics,
-        effective_sample_size=effective_size(log_weights),
-        pareto_k=pareto_k(log_weights),
-        largest_weight=float(normalised(log_weights).max()),
-    )
+    before = found.diagnostics
+    report = Diagnostics.of(log_weights, before.annealing_steps, before.evaluations)
     if not (log_mean(log_weights)[1] < tolerance and report.tail_is_safe(tolerance)):
         return None
     return found._replace(z=z, log_weights=log_weights, diagnostics=report)

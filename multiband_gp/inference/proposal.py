@@ -44,7 +44,7 @@ class Proposal:
 
     def explain(self, z: Floats) -> tuple[Floats, Floats]:
         """The log density (S,), and each component's part of it (components, S)."""
-        parts = np.array([component.locate(z)[1] for component in self.components])
+        parts = np.array([component.log_density(z) for component in self.components])
         top = parts.max(axis=0)
         parts = self.shares[:, None] * np.exp(parts - top)
         total = parts.sum(axis=0)
@@ -141,9 +141,9 @@ def first_proposal(target: Marginal, landscape: Landscape, ridges: bool) -> Prop
     for axis, (periodogram, _), quiets in zip(
         target.periods, landscape.scans, quiet_modes, strict=True
     ):
-        wide = best.across(axis.index, _period_warp(axis, periodogram, 0.8))
+        wide = best.across(axis.index, period_warp(axis, periodogram, 0.8))
         spanning.append(replace(wide, ln_mass=best.ln_mass - 2))
-        span = axis.index, _period_warp(axis, periodogram, 0.4)
+        span = axis.index, period_warp(axis, periodogram, 0.4)
         for quiet in quiets:
             if quiet.ln_mass > heaviest - MARGIN:
                 loose = component = fit_component(target, quiet)[0]
@@ -172,7 +172,7 @@ def _cells(axis: PeriodAxis, periodogram: Periodogram) -> tuple[Floats, Floats, 
     return scores, np.diff(ndtr(scores)), heights
 
 
-def _period_warp(axis: PeriodAxis, periodogram: Periodogram, power: float) -> Warp:
+def period_warp(axis: PeriodAxis, periodogram: Periodogram, power: float) -> Warp:
     """Mostly the prior times a power of the periodogram, and partly the prior alone."""
     edges, prior, height = _cells(axis, periodogram)
     posterior = prior * np.exp(power * (height - height.max()))

@@ -110,7 +110,7 @@ def calibrate(
     ``clip`` says whether outliers are set aside.
     """
     lines = CANDIDATE_BELOW, PERIODIC_BELOW / trials
-    # Markov again: no one null model lets Z over its own likelihood pass B more than 1/B of the time.
+    # By Markov, noise from any one null model gives Z / L above x at most 1/x of the time.
     posterior = null.posterior
     margin = coherent.ln_z - posterior.target.log_likelihood(posterior.scores(32)).max()
     if margin > _SLACK - np.log(min(_SMALLEST, lines[1])):

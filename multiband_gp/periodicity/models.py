@@ -9,14 +9,14 @@ from operator import add
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.climb import climb
+from multiband_gp.inference.climb import Mode, climb, found_any
 from multiband_gp.inference.periodogram import band_sizes
 from multiband_gp.kernels import DRW, QPO, BendingPowerLaw, Scaled
 from multiband_gp.model import ICM, Marginal, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.priors import LogNormal, LogUniform, Normal, Prior
 from multiband_gp.priors.joint import AMPLITUDE_SIGMA, RELATIVE_AMPLITUDE, BandAmplitudes
-from multiband_gp.signals import Sinusoid, Waveform
+from multiband_gp.signals import Waveform
 
 RHYTHMS = {
     "year": 365.256,
@@ -94,23 +94,32 @@ def _colour_noise(shared: ICM, kernel: DRW, noise: Marginal, z: Floats) -> ICM:
     return ICM(Scaled(kernel, LogNormal(0.2, AMPLITUDE_SIGMA)), W=W / size, kappa=kappa)
 
 
-def observing_biases(noise: Marginal, z: Floats, periods: tuple[float, float]) -> list[Sinusoid]:
-    """The sinusoids at ``RHYTHMS`` that the data show and that are no larger than their errors.
+def most_probable(null: Model, simple: Marginal, z: Floats) -> tuple[Marginal, Mode]:
+    """The null on the same points as a ``simple`` fit ``z``, and its mode nearest to that."""
+    noise = Marginal(null.bind(simple.problem.lc))
+    return noise, found_any(climb(noise, noise.adopt(simple, z[None]), tolerance=0.3))[0]
+
+
+def with_observing_biases(noise: Marginal, z: Floats, periods: tuple[float, float]) -> Model:
+    """The model, plus the sinusoids at ``RHYTHMS`` that the data show within their errors.
 
     Moonlight, airmass and seeing bias real photometry by a part of its error, with perfect
     coherence. A null without them calls the Moon a discovery.
     """
     problem = noise.problem
-    lc, sigma = problem.lc, tuple(0.3 * problem.scales.band_error)
+    size = 0.25 * problem.scales.band_error
     model, best = problem.model, noise.log_likelihood(z[None])[0]
-    found: list[Sinusoid] = []
     for period in RHYTHMS.values():
         if periods[0] / 1.1 < period < 1.1 * periods[1]:
-            bias = Sinusoid(period, sigma=sigma)
-            fit = Marginal(model.plus(bias).bind(lc)).log_likelihood(z[None])[0]
+            biased = model.plus(
+                Waveform(
+                    period, harmonics=1, amplitude=1.0, overtone=0.0, chromaticity=0.7, size=size
+                )
+            )
+            fit = Marginal(biased.bind(problem.lc)).log_likelihood(z[None])[0]
             if fit > best + 2:
-                model, best, found = model.plus(bias), fit, [*found, bias]
-    return found
+                model, best = biased, fit
+    return model
 
 
 def periodic_models(

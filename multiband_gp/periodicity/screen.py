@@ -6,7 +6,6 @@ fitted alone absorbs most of a signal, so it is fitted again with a wave at the 
 
 from __future__ import annotations
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +15,14 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.inference.climb import Mode, climb
 from multiband_gp.inference.periodogram import Shapes, frequency_grid, scan, shapes_for
-from multiband_gp.model import Marginal, Model
+from multiband_gp.model import Marginal
 from multiband_gp.periodicity import cleaning
-from multiband_gp.periodicity.models import NoisePriors, observing_biases, red_noise
+from multiband_gp.periodicity.models import (
+    NoisePriors,
+    most_probable,
+    red_noise,
+    with_observing_biases,
+)
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.periodicity.statistic import ln_frequency_prior
 from multiband_gp.priors import LogUniform
@@ -53,18 +57,16 @@ def screen(
     periods = period_range(lc, period)
     with numerics():
         simple, z, *_ = cleaning.clean(lc)
-        null = red_noise(simple, z, priors)
-        found = _estimate(null, simple, z, periods)
+        noise, alone = most_probable(red_noise(simple, z, priors), simple, z)
+        found = _estimate(noise, alone, periods)
         # A bias matters only to the few objects whose peak it explains.
-        if found.passes and (biases := observing_biases(simple, z, periods)):
-            found = _estimate(reduce(Model.plus, biases, null), simple, z, periods)
+        if found.passes and (null := with_observing_biases(noise, alone.z, periods)).signals:
+            found = _estimate(*most_probable(null, noise, alone.z), periods)
     return found
 
 
-def _estimate(null: Model, simple: Marginal, z: Floats, periods: tuple[float, float]) -> Screened:
-    lc = simple.problem.lc
-    noise = Marginal(null.bind(lc))
-    alone = climb(noise, noise.adopt(simple, z[None]), tolerance=0.3)[0]
+def _estimate(noise: Marginal, alone: Mode, periods: tuple[float, float]) -> Screened:
+    lc = noise.problem.lc
     grid, shapes = frequency_grid(lc.span, periods), shapes_for(noise, alone.z)
     factor, mean = noise.factor(alone.z)
     periodogram = scan(factor, lc.value - mean, shapes, grid)

@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from functools import reduce
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Evidence
 from multiband_gp.inference.draws import periods_of
 from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.importance import ROUGH
-from multiband_gp.inference.laplace import sum_of_modes
 from multiband_gp.inference.methods import check_tolerance
-from multiband_gp.inference.modes import Landscape, find_modes, scanned_periods
+from multiband_gp.inference.modes import find_modes, scanned_periods
 from multiband_gp.inference.periodogram import band_sizes, frequency_grid, periodograms
 from multiband_gp.model import Marginal, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.periodicity import cleaning
 from multiband_gp.periodicity.calibration import calibrate
+from multiband_gp.periodicity.evidences import TOLERANCE, periodic_evidence, typical_points
 from multiband_gp.periodicity.models import (
     NoisePriors,
-    observing_biases,
+    most_probable,
     periodic_models,
     red_noise,
+    with_observing_biases,
 )
 from multiband_gp.periodicity.result import SearchResult
 from multiband_gp.solvers.cores import numerics
 
 _STAGES = ("null", "coherent", "qpo", "periodic", "calibration")
-_TOLERANCE = 0.15
-_OVERWHELMING = 25.0
-"""A difference of ln Z."""
 
 
 def search(
@@ -74,8 +68,8 @@ def search(
         seed: of every random number; None takes a fresh one, which the result keeps.
     """
     cleaning.require_searchable(lc)
-    is_adaptive, tolerance = tolerance is None, _TOLERANCE if tolerance is None else tolerance
-    _check_options(trials, null, periodic, priors, tolerance, seed)
+    error = TOLERANCE if tolerance is None else tolerance
+    _check_options(trials, null, periodic, priors, error, seed)
     periods = period_range(lc, period)
     if periodic is not None:
         if period is not None:
@@ -92,16 +86,16 @@ def search(
         )
         lc, is_default = simple.problem.lc, null is None
         if null is None:
-            biases = observing_biases(simple, z, periods)
-            null = reduce(Model.plus, biases, red_noise(simple, z, priors))
+            noise, mode = most_probable(red_noise(simple, z, priors), simple, z)
+            null = with_observing_biases(noise, mode.z, periods)
 
         noise = Marginal(null.bind(lc))
-        evidences = {"null": by_importance(noise, random["null"], tolerance)}
-        starts = _typical_points(evidences["null"])
+        evidences = {"null": by_importance(noise, random["null"], error)}
+        starts = typical_points(evidences["null"])
         scans = periodograms(noise, starts[0], periods)
         if periodic is not None:
             evidences["periodic"] = by_importance(
-                Marginal(periodic.bind(lc)), random["periodic"], tolerance
+                Marginal(periodic.bind(lc)), random["periodic"], error
             )
         wanted = ["coherent", "qpo"] if qpo and periodic is None else ["coherent"]
         size = None if is_default else band_sizes(noise, starts[0])
@@ -109,11 +103,14 @@ def search(
         for name in wanted:
             target = Marginal(models[name].bind(lc))
             hints: dict[str, Any] = {"starts": target.adopt(noise, starts), "scans": scans}
-            if is_default and is_adaptive:
+            if is_default:
                 landscape = find_modes(target, random[name], **hints)
-                evidences[name] = _as_needed(target, landscape, random[name], evidences)
+                plain, *rivals = evidences.values()
+                evidences[name] = periodic_evidence(
+                    target, landscape, random[name], tolerance, plain, rivals
+                )
             else:
-                evidences[name] = by_importance(target, random[name], tolerance, **hints)
+                evidences[name] = by_importance(target, random[name], error, **hints)
 
         alarm = None
         if false_alarm:
@@ -165,22 +162,3 @@ def _periods_of_model(target: Marginal) -> tuple[float, float]:
     if not fixed:
         raise InputError("The periodic model has no period; mgp.compare takes any two models.")
     return fixed[0] * (1 - 1e-9), fixed[0] * (1 + 1e-9)
-
-
-def _as_needed(
-    target: Marginal, landscape: Landscape, random: np.random.Generator, others: dict[str, Evidence]
-) -> Evidence:
-    """A periodic model's evidence, as precise as it needs to be beside the null and any rival."""
-    null, *rivals = (evidence.ln_z for evidence in others.values())
-    ln_z = max(mode.ln_mass for mode in landscape.modes)
-    if rivals and ln_z < max(rivals) - _OVERWHELMING:
-        return sum_of_modes(target, landscape.modes, random)
-    tolerance = ROUGH if ln_z > null + _OVERWHELMING else _TOLERANCE
-    return by_importance(target, random, tolerance, landscape=landscape)
-
-
-def _typical_points(evidence: Evidence) -> Floats:
-    """The best of some posterior samples, and the one that differs from it most in kind."""
-    target, z = evidence.posterior.target, evidence.posterior.scores(24)
-    best = z[target.log_posterior(z).argmax()]
-    return np.array([best, z[np.sum((z - best)[:, target.leading] ** 2, axis=1).argmax()]])
