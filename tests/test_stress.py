@@ -30,7 +30,7 @@ def awkward(seed):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("seed", range(13))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_search_is_finite_and_printable(seed):
     result = mgp.search(awkward(seed))
     period = result.period

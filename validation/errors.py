@@ -33,9 +33,14 @@ def real_objects():
     }
 
 
-def bayes_factor(item):
-    result = mgp.search(real_objects()[item[0]], false_alarm=False, seed=item[1])
-    return result.ln_bayes_factor, result.ln_bayes_factor_error
+def with_errors(item):
+    """ln B and ln p, each with its error; a bound has none."""
+    result = mgp.search(real_objects()[item[0]], seed=item[1])
+    alarm = result.false_alarm
+    ln_p = (
+        (np.nan, np.nan) if alarm.is_bound else (np.log(alarm.single), alarm.error / alarm.single)
+    )
+    return result.ln_bayes_factor, result.ln_bayes_factor_error, *ln_p
 
 
 def measure():
@@ -44,18 +49,18 @@ def measure():
     work = f"68% intervals of the period, for {found.sum()} simulated signals with ln B above 5"
     rows = [row(work, f"68% ± {2 * error:.0%}", f"{share:.0%}", abs(share - 0.683) < 2 * error)]
     for name in real_objects():
-        values, errors = np.transpose(
-            in_parallel(bayes_factor, [(name, s) for s in range(size(20))])
-        )
-        scatter, stated = values.std(ddof=1), np.sqrt(np.mean(errors**2))
-        rows.append(
-            row(
-                f"ln B of {name} over {len(values)} seeds",
-                "scatter within 1.5 times the stated error",
-                f"{values.mean():.2f}, scatter {scatter:.2f}, stated {stated:.2f}",
-                scatter < 1.5 * stated,
+        runs = np.array(in_parallel(with_errors, [(name, s) for s in range(size(20))]))
+        for number, pairs in ("ln B", runs[:, :2]), ("ln false-alarm probability", runs[:, 2:]):
+            values, errors = pairs[np.isfinite(pairs[:, 0])].T
+            scatter, stated = values.std(ddof=1), np.sqrt(np.mean(errors**2))
+            rows.append(
+                row(
+                    f"{number} of {name} over {len(values)} seeds",
+                    "scatter within 1.5 times the stated error",
+                    f"{values.mean():.2f}, scatter {scatter:.2f}, stated {stated:.2f}",
+                    scatter < 1.5 * stated,
+                )
             )
-        )
     return rows
 
 

@@ -26,7 +26,7 @@ def light_curve(object_id, injected):
 
 def samples():
     chosen = objects(TABLE, 200)[: size(1000)]
-    return [(each, False) for each in chosen], [(each, True) for each in chosen[: size(200)]]
+    return [(each, False) for each in chosen], [(each, True) for each in chosen[: size(400)]]
 
 
 def searched(item):

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import logsumexp, ndtr
 
 from multiband_gp.arrays import Floats
@@ -93,6 +92,8 @@ def infer(samples: Samples, random: np.random.Generator) -> Hyperposterior:
 
     def cost(u: Floats) -> float:
         return float(0.5 * u @ u - logsumexp(_cells(likelihood.by_fraction(u))))
+
+    from scipy.optimize import minimize  # Slow to import, and workers never need it.
 
     centre = minimize(cost, np.zeros(6), method="L-BFGS-B").x
     covariance = _inverse_curvature(cost, centre)

@@ -18,12 +18,11 @@ from multiband_gp.catalogues.study import (
     Study,
     checked_period,
     checked_priors,
-    require_count,
     require_some,
 )
 from multiband_gp.catalogues.surveying import search_object
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.periodicity import NoisePriors
 from multiband_gp.periodicity.calibration import CANDIDATE_BELOW

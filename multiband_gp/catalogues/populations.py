@@ -13,9 +13,9 @@ from scipy.special import logsumexp, ndtri
 from multiband_gp.arrays import Floats
 from multiband_gp.catalogues.hierarchy import FRACTIONS, SLOPES, Hyperposterior, Samples, infer
 from multiband_gp.catalogues.running import Row
-from multiband_gp.catalogues.study import Study, checked_period, require_count, require_some
+from multiband_gp.catalogues.study import Study, checked_period, require_some
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference import Interval, Posterior
 from multiband_gp.periodicity import NoisePriors, search
 from multiband_gp.printing import Printable, Table
@@ -59,6 +59,7 @@ def _sample_object(lc: LightCurve, seed: int, *, period: tuple[float, float] | N
         logarithm=False,
         tolerance=_TOLERANCE,
         seed=seed,
+        progress=False,
     )
     both = [_noise_samples(result.evidences[name].posterior) for name in ("null", "coherent")]
     return {

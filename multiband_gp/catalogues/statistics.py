@@ -69,7 +69,7 @@ class Summary(Printable):
         return {
             "objects": int(table["object"].notna().sum()),
             "searched": searched,
-            "calibrated": int(table["false_alarm_error"].notna().sum()),
+            "calibrated": int(table["false_alarm_probability_error"].notna().sum()),
             "failed": int((table["status"] != OK).sum()),
             **{v.replace(" ", "_"): int((table["verdict"] == v).sum()) for v in VERDICTS},
             "expected_by_chance": CANDIDATE_BELOW * searched,

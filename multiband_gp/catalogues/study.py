@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -20,8 +19,9 @@ from multiband_gp.catalogues.reading import Reader
 from multiband_gp.catalogues.running import OK, Row, Run
 from multiband_gp.catalogues.sources import open_catalogue
 from multiband_gp.catalogues.workspace import SETTINGS, finished_table, open_workspace, output_path
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.files import atomic_path
+from multiband_gp.inference.periodogram import checked_periods
 from multiband_gp.periodicity import NoisePriors
 from multiband_gp.priors import Prior
 
@@ -30,26 +30,13 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 def checked_period(period: Any) -> tuple[float, float] | None:
     """A bad range is refused once, and not once an object."""
-    if period is None:
-        return None
-    try:
-        low, high = map(float, period)
-    except (TypeError, ValueError):
-        low = high = 0.0
-    if not 0 < low < high < float("inf"):
-        raise InputError(f"period must run from a shorter to a longer positive period: {period}.")
-    return low, high
+    return None if period is None else checked_periods(period)
 
 
 def checked_priors(priors: Any) -> NoisePriors | None:
     if not isinstance(priors, NoisePriors | None):
         raise InputError("priors must be NoisePriors, such as population(...).priors.")
     return priors
-
-
-def require_count(name: str, value: Any, least: int) -> None:
-    if not (isinstance(value, Integral) and int(value) >= least):
-        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,6 @@ import math
 import os
 import re
 import warnings
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +14,11 @@ import pandas as pd
 
 from multiband_gp.catalogues.running import OK, Row, Run
 from multiband_gp.catalogues.statistics import COHERENT, FULL, SCREEN, VERDICTS, ranked
-from multiband_gp.catalogues.study import Study, checked_period, checked_priors, require_count
+from multiband_gp.catalogues.study import Study, checked_period, checked_priors
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import ConvergenceError
+from multiband_gp.errors import ConvergenceError, require_count
 from multiband_gp.files import atomic_path
+from multiband_gp.inference.importance import ROUGH
 from multiband_gp.periodicity import NoisePriors, SearchResult, search
 from multiband_gp.periodicity import screen as screening
 
@@ -34,7 +33,7 @@ _TYPES = {
     "ln_bayes_factor": "float64",
     "ln_bayes_factor_error": "float64",
     "false_alarm_probability": "float64",
-    "false_alarm_error": "float64",
+    "false_alarm_probability_error": "float64",
     "false_alarm_kind": "string",
     "cycles": "float64",
     "screen_ln_bayes_factor": "float64",
@@ -99,23 +98,22 @@ def survey(
 
 def search_object(lc: LightCurve, seed: int, *, screen: bool = True, **searching: Any) -> Row:
     """The columns from ever dearer searches, up to the first that rules out a candidate."""
-    attempt = partial(search, lc, seed=seed, **searching)
+    attempt = partial(search, lc, seed=seed, progress=False, **searching)
     if not screen:
         return {"seed": seed, **_columns(attempt())}
     quick = screening.screen(lc, **searching)
     row: Row = {"seed": seed, "screen_ln_bayes_factor": quick.ln_bayes_factor}
     if not quick.passes:
         return row | {"search": SCREEN, "period": quick.period, **_bounded(quick.ln_bayes_factor)}
-    # The QPO is the slowest model and has no part in the false-alarm probability.
     if quick.ln_bayes_factor < SURELY_WORTH_CALIBRATING:
-        result = attempt(qpo=False, false_alarm=False, tolerance=0.25)
+        # The QPO has no part in the false-alarm probability.
+        result = attempt(qpo=False, false_alarm=False, tolerance=ROUGH)
         if result.ln_bayes_factor < CALIBRATE_ABOVE:
             return row | _columns(result)
-    result = attempt(qpo=False)
-    if result.verdict != "no evidence":
-        # A QPO that will not converge must not cost a candidate its row.
-        with suppress(ConvergenceError):
-            result = replace(attempt(false_alarm=False), false_alarm=result.false_alarm)
+    try:
+        result = attempt()
+    except ConvergenceError:  # A QPO that will not converge must not cost a candidate its row.
+        result = attempt(qpo=False)
     return row | _columns(result)
 
 
@@ -139,7 +137,8 @@ def _columns(result: SearchResult) -> Row:
         **_bounded(result.ln_bayes_factor),
     }
     if alarm := result.false_alarm:
-        row["false_alarm_probability"], row["false_alarm_error"] = alarm.single, alarm.single_error
+        row["false_alarm_probability"] = alarm.single
+        row["false_alarm_probability_error"] = alarm.single_error
         row["false_alarm_kind"] = "bound" if alarm.is_bound else "calibrated"
     return row
 
@@ -168,5 +167,7 @@ def _draw_object(
     from multiband_gp.plots.survey import candidate
 
     with atomic_path(files[str(lc.name)]) as path:
-        candidate(search(lc, seed=seed, **searching), trials, shown=False).savefig(path, dpi=110)
+        candidate(search(lc, seed=seed, progress=False, **searching), trials, shown=False).savefig(
+            path, dpi=110
+        )
     return {}

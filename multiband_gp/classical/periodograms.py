@@ -12,7 +12,7 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference.periodogram import frequency_grid
+from multiband_gp.inference.periodogram import checked_periods, frequency_grid
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.printing import Printable, Table
 from multiband_gp.solvers.scan import Grid
@@ -53,15 +53,10 @@ class BandFit(NamedTuple):
 def grid_for(lc: LightCurve, period: tuple[float, float] | None, oversampling: float) -> Grid:
     """By default, from two visits a cycle to one cycle in the span."""
     scales = LightCurveScales(lc)
-    low, high = (scales.period_range[0], scales.span) if period is None else period
-    if not 0 < low < high < np.inf:
-        raise InputError(
-            "The period range must run from a shorter to a longer positive period, "
-            f"not from {low:g} to {high:g}."
-        )
+    periods = checked_periods((scales.period_range[0], scales.span) if period is None else period)
     if not 1 <= oversampling <= 1000:
         raise InputError(f"The oversampling must be from 1 to 1,000, not {oversampling}.")
-    return frequency_grid(scales.span * oversampling / 5, (low, high))
+    return frequency_grid(scales.span, periods, oversampling)
 
 
 def band_fits(lc: LightCurve, values: Floats, grid: Grid) -> Iterator[BandFit]:

@@ -14,7 +14,7 @@ from multiband_gp.errors import ConvergenceError, InputError
 from multiband_gp.inference.comparison import Comparison
 from multiband_gp.inference.methods import METHODS, TOLERANCE, check_method, evidence
 from multiband_gp.inference.result import Evidence
-from multiband_gp.model.description import ICM, LMC, Covariance, Model
+from multiband_gp.model.description import LMC, Model, require_model
 
 _MOST_DEFAULT_RANKS = 4
 
@@ -38,8 +38,7 @@ def compare(
     # A mistake in the last model should not cost the work on the others.
     for name, model in named.items():
         with _naming(name):
-            if not isinstance(model, Model):
-                raise InputError(f"Expected a Model, such as Model(ICM(DRW())), not {model}.")
+            require_model(model)
             model.bind(lc)
     found: dict[str, dict[str, Evidence]] = {each: {} for each in methods}
     for name, model in named.items():
@@ -71,8 +70,7 @@ def compare_ranks(
         ranks: whole numbers or "full". The default is 1 to 4, then the full rank.
         term: the ICM whose rank varies, counted from 0. By default all vary together.
     """
-    if not isinstance(model, Model):
-        model = Model(model if isinstance(model, Covariance) else ICM(model))
+    require_model(model)
     count, n_bands = len(model.terms), len(model.bind(lc).lc.bands)
     if term is not None and term not in range(-count, count):
         raise InputError(f"The model has {count} ICM(s), counted from 0; there is no term {term}.")

@@ -28,14 +28,19 @@ def problem_of(result: Any) -> Problem:
     )
 
 
-def draws_of(result: Any, count: int) -> Floats:
-    """(count, P) from a posterior, or (1, P) from a fit."""
+def draws_of(result: Any, count: int, *, linear: bool = True) -> Floats:
+    """(count, P) from a posterior, or (1, P) from a fit.
+
+    Without ``linear``, offsets and wave coefficients stay at their prior means, which is quick.
+    """
     if (posterior := posterior_of(result)) is None:
         return problem_of(result).one_row(result.theta)
     if count < 1:
         raise InputError(f"At least one draw is needed, not {count}.")
     with numerics():
-        return posterior.draws(count)
+        if linear:
+            return posterior.draws(count)
+        return posterior.target.natural(posterior.scores(count))
 
 
 def best_of(result: Any, *, period: float | None = None) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.errors import InputError
+from multiband_gp.errors import ConvergenceError, InputError
 from multiband_gp.inference.correction import corrected, resembles
 from multiband_gp.inference.importance import Draws, sample
 from multiband_gp.inference.modes import Landscape, find_modes
@@ -21,6 +21,10 @@ from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.surrogate import stand_ins
 from multiband_gp.inference.weights import log_mean
 from multiband_gp.model import Marginal
+from multiband_gp.solvers.dense import dense_seconds
+
+_SLOWEST_DENSE = 0.1
+"""Seconds for one likelihood, of which sampling needs tens of thousands: about 2,000 points."""
 
 
 class _PoorStandIn(Exception):
@@ -74,5 +78,11 @@ def by_importance(
             draws = draw(explored, (0.9 - 0.15 * level) * tolerance)
             if found := corrected(draws, quick[level:], target, random, tolerance):
                 return result(*found)
+    if quick and dense_seconds(len(target.problem.lc)) > _SLOWEST_DENSE:
+        raise ConvergenceError(
+            "No quick stand-in is close enough to this kernel on these data, and sampling "
+            f"{len(target.problem.lc):,} points without one would take hours. Bin the light curve, "
+            "or use a kernel with a state-space form, such as BendingPowerLaw or SHO."
+        )
     z, log_weights, diagnostics = draw(target, tolerance)
     return result(*log_mean(log_weights), z, log_weights, diagnostics)

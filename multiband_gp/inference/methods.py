@@ -10,6 +10,7 @@ from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.inference.result import Evidence
 from multiband_gp.model import Marginal, Model
+from multiband_gp.model.description import require_model
 from multiband_gp.solvers.cores import numerics
 
 # Each module has ``by_<method>``, and loads on first use: some need TensorFlow or scikit-learn.
@@ -53,8 +54,7 @@ def evidence(
         ConvergenceError: if the estimate never passes its diagnostics.
     """
     check_method(method)
-    if not isinstance(model, Model):
-        raise InputError(f"Expected a Model, such as Model(ICM(DRW())), not {model}.")
+    require_model(model)
     check_tolerance(tolerance)
     target, random = Marginal(model.bind(lc)), np.random.default_rng(seed)
     estimate = getattr(import_module(f"{__package__}.{_MODULES[method]}"), f"by_{method}")

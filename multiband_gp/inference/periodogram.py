@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
@@ -27,6 +27,19 @@ _AMPLITUDES = {0.08: 0.3, 0.3: 0.4, 1.0: 0.3}
 _ORDERS = np.array([1, 1, 1, 2, 3])
 # The size of each template in a shape, and the shape's prior weight.
 _SHAPES = {(1, 0, 0, 0, 0): 0.75, (1, 0, 0, 0.5, 0.3): 0.2, (0.5, 0.7, 0.5, 0, 0): 0.05}
+
+
+def checked_periods(period: Any) -> tuple[float, float]:
+    try:
+        low, high = map(float, period)
+    except (TypeError, ValueError):
+        raise InputError(f"period must be (shortest, longest) in days, not {period!r}.") from None
+    if not 0 < low < high < np.inf:
+        raise InputError(
+            "The period range must run from a shorter to a longer positive period, "
+            f"not from {low:g} to {high:g}."
+        )
+    return low, high
 
 
 def frequency_grid(span: float, periods: tuple[float, float], oversampling: float = 5) -> Grid:

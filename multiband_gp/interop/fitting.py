@@ -18,8 +18,8 @@ from multiband_gp.interop.starts import identified, kind_named, period_from, sta
 from multiband_gp.model import Prediction
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.printing import Printable, Table
+from multiband_gp.progress import progress_bar
 from multiband_gp.spectral.matrix import Complexes, Lines, as_frequencies
-from multiband_gp.training.progress import progress_bar
 
 _NARROWEST = 0.05
 """In cycles a span; a narrower peak is a line."""

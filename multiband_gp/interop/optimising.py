@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from multiband_gp.arrays import Floats
-from multiband_gp.training.progress import Advance
+from multiband_gp.progress import Advance
 
 _ROUND = 40
 """Steps between renewals of the parameters' scales."""

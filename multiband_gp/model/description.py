@@ -176,3 +176,8 @@ def _describe(description: Any) -> str:
         elif value != item.default:
             shown.append(f"{item.name}={value}")
     return f"{type(description).__name__}({', '.join(shown)})"
+
+
+def require_model(model: Any) -> None:
+    if not isinstance(model, Model):
+        raise InputError(f"Expected a Model, such as Model(ICM(DRW())), not {model}.")

@@ -14,7 +14,7 @@ from multiband_gp.inference.draws import is_dense
 from multiband_gp.model import Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.periodicity.cleaning import FEWEST_POINTS
-from multiband_gp.training.progress import progress_bar
+from multiband_gp.progress import progress_bar
 
 MOST_DENSE_POINTS = 5_000
 """Each evidence of a dense kernel takes a hundred exact likelihoods, here a second apiece."""

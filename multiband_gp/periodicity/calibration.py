@@ -127,8 +127,8 @@ def calibrate(
         return FalseAlarm(bound, bound, True, 0, threshold, trials)
     # Where the bound already settles the verdict, the order of magnitude is enough.
     precision = 0.6 if bound < lines[1] / 10 else 0.4
-    # Above 1.5, plain draws hardly ever win.
-    found = _by_counting(statistic, random) if threshold < 1.5 else None
+    # Above 0.5, too few plain draws win.
+    found = _by_counting(statistic, random) if threshold < 0.5 else None
     probability, error, count = found or tail_probability(
         statistic, random, threshold, precision, lines
     )

@@ -87,7 +87,7 @@ def _colour_noise(shared: ICM, kernel: DRW, noise: Marginal, z: Floats) -> ICM:
     full = Marginal(Model(shared + free, error_scale="free").bind(lc))
     term, theta = full.problem.terms[1], full.natural(full.adopt(noise, z[None]))
     theta[:, term.W_slot.columns] = 0.15 * scatter * np.linspace(1, -1, len(scatter))
-    best = full.natural(climb(full, full.scores(theta), tolerance=0.05)[0].z[None])
+    best = full.natural(climb(full, full.scores(theta), tolerance=0.2)[0].z[None])
     W, variance = term.W(best)[0], np.diag(term.B(best)[0])
     size = np.exp(np.mean(np.log(np.sqrt(variance) / scatter)))
     kappa = np.maximum(variance - W[:, 0] ** 2, 0) / size**2

@@ -34,7 +34,7 @@ from multiband_gp.solvers.scan import gram
 PASS_ABOVE = 0.0
 """Candidates start near ln B = 1.4, which the screen can underestimate by as much."""
 _REFITTED_PEAKS = 2
-_RESCANNED_PEAKS = 12
+_RESCANNED_PEAKS = 9
 
 
 class Screened(NamedTuple):
@@ -112,7 +112,7 @@ def _refits(
     axis = target.periods[-1].index
     starts = np.repeat(target.adopt(noise, alone.z[None]), len(peaks), axis=0)
     starts[:, axis] = np.clip(period.to_normal(1 / peaks), -4, 4)
-    modes = climb(target, starts, tolerance=0.2, margin=8.0)
+    modes = climb(target, starts, tolerance=0.35, margin=8.0)
     best = max(
         Screened(
             mode.log_posterior

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
+from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference.draws import periods_of
 from multiband_gp.inference.exact import by_importance
 from multiband_gp.inference.methods import check_tolerance
 from multiband_gp.inference.modes import find_modes, scanned_periods
-from multiband_gp.inference.periodogram import band_sizes, frequency_grid, periodograms
+from multiband_gp.inference.periodogram import (
+    band_sizes,
+    checked_periods,
+    frequency_grid,
+    periodograms,
+)
 from multiband_gp.model import Marginal, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.periodicity import cleaning
@@ -27,6 +32,7 @@ from multiband_gp.periodicity.models import (
     with_observing_biases,
 )
 from multiband_gp.periodicity.result import SearchResult
+from multiband_gp.progress import progress_bar
 from multiband_gp.solvers.cores import numerics
 
 _STAGES = ("null", "coherent", "qpo", "periodic", "calibration")
@@ -46,6 +52,7 @@ def search(
     qpo: bool = True,
     tolerance: float | None = None,
     seed: int | None = 0,
+    progress: bool = True,
 ) -> SearchResult:
     """Compare red noise that the bands share with the same noise plus something periodic.
 
@@ -66,6 +73,7 @@ def search(
         tolerance: the largest error of each ln Z. By default it is 0.15, but 0.3 where ln B is
             above 25, and a QPO that loses by as much gets Laplace's approximation.
         seed: of every random number; None takes a fresh one, which the result keeps.
+        progress: show a bar, in a terminal or a notebook, once a second has passed.
     """
     cleaning.require_searchable(lc)
     error = TOLERANCE if tolerance is None else tolerance
@@ -80,7 +88,8 @@ def search(
     streams = np.random.default_rng(seed).spawn(len(_STAGES))
     random = dict(zip(_STAGES, streams, strict=True))
 
-    with numerics():
+    wanted = ["coherent", "qpo"] if qpo and periodic is None else ["coherent"]
+    with numerics(), progress_bar("Searching", "steps", shown=progress and None) as advance:
         simple, z, set_aside, is_logarithm = cleaning.clean(
             lc, logarithm if null is None else bool(logarithm), keep_outliers
         )
@@ -97,10 +106,10 @@ def search(
             evidences["periodic"] = by_importance(
                 Marginal(periodic.bind(lc)), random["periodic"], error
             )
-        wanted = ["coherent", "qpo"] if qpo and periodic is None else ["coherent"]
         size = None if is_default else band_sizes(noise, starts[0])
         models = periodic_models(null, size, periods, lc.span * scans[1].peaks(1)[0])
         for name in wanted:
+            advance(name)
             target = Marginal(models[name].bind(lc))
             hints: dict[str, Any] = {"starts": target.adopt(noise, starts), "scans": scans}
             if is_default:
@@ -114,6 +123,7 @@ def search(
 
         alarm = None
         if false_alarm:
+            advance("false alarms")
             pair = evidences["null"], evidences["coherent"]
             alarm = calibrate(*pair, periods, not keep_outliers, random["calibration"], trials)
     weights = dict.fromkeys(wanted, 1 / len(wanted)) if periodic is None else {"periodic": 1.0}
@@ -124,17 +134,9 @@ def period_range(lc: LightCurve, period: Any) -> tuple[float, float]:
     """The range to search: the one given, once checked, or the default."""
     if period is None:
         return LightCurveScales(lc).period_range
-    try:
-        low, high = map(float, period)
-    except (TypeError, ValueError):
-        raise InputError(f"period must be (shortest, longest) in days, not {period!r}.") from None
-    if not 0 < low < high < np.inf:
-        raise InputError(
-            "The period range must run from a shorter to a longer positive period, "
-            f"not from {low:g} to {high:g}."
-        )
-    frequency_grid(lc.span, (low, high))
-    return low, high
+    periods = checked_periods(period)
+    frequency_grid(lc.span, periods)
+    return periods
 
 
 def _check_options(
@@ -149,8 +151,8 @@ def _check_options(
     if priors is not None and null is not None:
         raise InputError("priors= is for the default null; put the priors in your own null.")
     check_tolerance(tolerance)
-    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
-        raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
+    if seed is not None:
+        require_count("The seed", seed, 0)
 
 
 def _periods_of_model(target: Marginal) -> tuple[float, float]:

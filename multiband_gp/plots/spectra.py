@@ -12,7 +12,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data.filters import UNNAMED_BAND
 from multiband_gp.errors import InputError
 from multiband_gp.plots.style import band_colours, panels, plain
-from multiband_gp.spectral import Band, Conditioned, Spectra, Spectrum, spectrum
+from multiband_gp.spectral import Conditioned, Intervals, Spectra, Spectrum, spectrum
 
 _MOST_DEFAULT_BANDS = 5
 _DECADES = 9
@@ -79,8 +79,10 @@ def _power_label(spectra: Spectra) -> str:
     return plain(f"{unit}² days" if unit.isalpha() else f"({unit})² days")
 
 
-def _curve(axes: Axes, frequency: Floats, band: Band, entry: tuple[int, ...], colour: str) -> Any:
-    median, low, high = (part[:, *entry] for part in band)
+def _curve(
+    axes: Axes, frequency: Floats, intervals: Intervals, entry: tuple[int, ...], colour: str
+) -> Any:
+    median, low, high = (part[:, *entry] for part in intervals)
     axes.fill_between(frequency, low, high, color=colour, alpha=0.2, lw=0)
     (line,) = axes.plot(frequency, median, color=colour, lw=1.1)
     axes.set_xscale("log")

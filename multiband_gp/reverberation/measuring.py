@@ -13,13 +13,13 @@ from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.periodicity.cleaning import FEWEST_POINTS, require_searchable, without_outliers
+from multiband_gp.progress import progress_bar
 from multiband_gp.reverberation.cautions import cautions
 from multiband_gp.reverberation.pair import Pair
 from multiband_gp.reverberation.response import correlation
 from multiband_gp.reverberation.result import Lag, Lags, interval_of, modes_of, reference_lag
 from multiband_gp.reverberation.sampling import sample_both
 from multiband_gp.solvers.cores import numerics, spread
-from multiband_gp.training.progress import progress_bar
 
 FEWEST_IN_REFERENCE = 5
 MOST_POINTS = 500_000

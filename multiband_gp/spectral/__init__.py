@@ -2,11 +2,11 @@
 
 from multiband_gp.spectral.conditioning import Conditioned, conditioned
 from multiband_gp.spectral.matrix import Lines, coherence, lines, psd, time_lag
-from multiband_gp.spectral.summary import Band, Spectra, Spectrum, spectrum
+from multiband_gp.spectral.summary import Intervals, Spectra, Spectrum, spectrum
 
 __all__ = [
-    "Band",
     "Conditioned",
+    "Intervals",
     "Lines",
     "Spectra",
     "Spectrum",

@@ -59,7 +59,7 @@ def conditioned(
 
     problem, random = problem_of(result), np.random.default_rng(seed)
     lc = problem.lc
-    times = _grid(problem, draws_of(result, 16), time, step)
+    times = _grid(problem, draws_of(result, 16, linear=False), time, step)
     if draws is None:
         room = 2 * MOST_NUMBERS // (len(times) * len(lc.bands) ** 2)
         draws = int(np.clip(room, 16, 32 if is_dense(problem) else 100))

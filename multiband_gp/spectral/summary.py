@@ -24,7 +24,7 @@ MOST_NUMBERS = 8_000_000
 _PRINTED_LINES = 5
 
 
-class Band(NamedTuple):
+class Intervals(NamedTuple):
     """The 50, 16 and 84% points of an array."""
 
     median: Floats
@@ -32,8 +32,8 @@ class Band(NamedTuple):
     high: Floats
 
     @staticmethod
-    def of(samples: Floats) -> Band:
-        return Band(*np.quantile(samples, [0.5, 0.1587, 0.8413], axis=0, method="nearest"))
+    def of(samples: Floats) -> Intervals:
+        return Intervals(*np.quantile(samples, [0.5, 0.1587, 0.8413], axis=0, method="nearest"))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,32 +48,32 @@ class Spectra(Printable):
     unit: str | None
 
     @cached_property
-    def power(self) -> Band:
+    def power(self) -> Intervals:
         """Each band's own spectrum, (F, bands)."""
-        return Band.of(np.einsum("sfbb->sfb", self.samples).real)
+        return Intervals.of(np.einsum("sfbb->sfb", self.samples).real)
 
     @cached_property
-    def cross_power(self) -> Band:
+    def cross_power(self) -> Intervals:
         """abs(S[a, b]), (F, bands, bands)."""
-        return Band.of(np.abs(self.samples))
+        return Intervals.of(np.abs(self.samples))
 
     @cached_property
-    def phase(self) -> Band:
+    def phase(self) -> Intervals:
         """Radians by which band b trails band a, (F, bands, bands).
 
         The points are taken about the mean direction, so they may pass a little beyond ±π.
         """
         turned = np.exp(1j * np.angle(self.samples))
         centre = np.angle(turned.sum(axis=0))
-        return Band.of(centre + np.angle(turned * np.exp(-1j * centre)))
+        return Intervals.of(centre + np.angle(turned * np.exp(-1j * centre)))
 
     @cached_property
-    def time_lag(self) -> Band:
+    def time_lag(self) -> Intervals:
         """``phase`` in days."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            return Band(*(np.array(self.phase) / (2 * np.pi * self.frequency[:, None, None])))
+            return Intervals(*(np.array(self.phase) / (2 * np.pi * self.frequency[:, None, None])))
 
-    def _against_first_band(self) -> dict[str, Band]:
+    def _against_first_band(self) -> dict[str, Intervals]:
         return {"time_lag": self.time_lag}
 
     def to_pandas(self) -> pd.DataFrame:
@@ -115,9 +115,9 @@ class Spectrum(Spectra):
     line_samples: tuple[Lines, ...] = ()
 
     @cached_property
-    def coherence(self) -> Band:
+    def coherence(self) -> Intervals:
         """Of the continuum, (F, bands, bands)."""
-        return Band.of(matrix.coherence(self.samples))
+        return Intervals.of(matrix.coherence(self.samples))
 
     @cached_property
     def _shared_lines(self) -> Lines:
@@ -130,16 +130,16 @@ class Spectrum(Spectra):
         )
 
     @cached_property
-    def line_frequency(self) -> Band:
+    def line_frequency(self) -> Intervals:
         """(L,), lowest first."""
-        return Band.of(self._shared_lines.frequency)
+        return Intervals.of(self._shared_lines.frequency)
 
     @cached_property
-    def line_power(self) -> Band:
+    def line_power(self) -> Intervals:
         """The variance of each line in each band, (L, bands)."""
-        return Band.of(np.einsum("slbb->slb", self._shared_lines.power).real)
+        return Intervals.of(np.einsum("slbb->slb", self._shared_lines.power).real)
 
-    def _against_first_band(self) -> dict[str, Band]:
+    def _against_first_band(self) -> dict[str, Intervals]:
         return {"coherence": self.coherence, "time_lag": self.time_lag}
 
     def table(self) -> Table:
@@ -163,16 +163,18 @@ def spectrum(
 
     A fit gives one sample, so its bands have no width. ``frequency`` defaults to a logarithmic
     grid over what the data can show, refined about each period. ``draws`` defaults to 300, or
-    fewer for many bands or a numerical transform.
+    fewer for many bands, many points or a numerical transform.
     """
     problem = problem_of(result)
     if frequency is None:
-        frequency = default_frequencies(problem, draws_of(result, 16))
+        frequency = default_frequencies(problem, draws_of(result, 16, linear=False))
     frequency = matrix.as_frequencies(frequency)
     if draws is None:
         room = MOST_NUMBERS // max(len(frequency) * len(problem.lc.bands) ** 2, 1)
+        if problem.signals:  # Each draw of a wave's size is a pass through the data.
+            room = min(room, 10_000_000 // (len(problem.lc) * len(problem.lc.series)))
         draws = int(np.clip(room, 32, 100 if is_dense(problem) else 300))
-    rows = draws_of(result, draws)
+    rows = draws_of(result, draws, linear=bool(problem.signals))
     samples = np.array([matrix.psd(problem, row, frequency) for row in rows])
     lines = tuple(matrix.lines(problem, row) for row in rows)
     return Spectrum(frequency, samples, problem.lc.bands, problem.lc.unit, lines)

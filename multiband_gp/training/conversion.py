@@ -10,10 +10,11 @@ import numpy as np
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.model import Model
+from multiband_gp.model.description import require_model
 from multiband_gp.solvers.cores import numerics
 from multiband_gp.training.guides import guide_for
 from multiband_gp.training.objective import Objective
-from multiband_gp.training.starts import check_model, given_start, global_starts
+from multiband_gp.training.starts import given_start, global_starts
 
 MAX_INDUCING = 5_000
 
@@ -37,7 +38,7 @@ def to_gpflow(
         inducing: a number of inducing points. The model is then GPflow's ``SGPR``, whose ``elbo``
             bounds the likelihood in O(N · inducing²) for any kernel.
     """
-    check_model(model)
+    require_model(model)
     if inducing is not None:
         require_count("inducing", inducing, 1, MAX_INDUCING)
     problem = model.bind(lc)

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING
 
+from multiband_gp.progress import Advance, progress_bar
 from multiband_gp.training.objective import Objective, Point
-from multiband_gp.training.progress import Advance, progress_bar
 from multiband_gp.training.result import Fit
 
 if TYPE_CHECKING:

@@ -11,18 +11,13 @@ from multiband_gp.errors import InputError
 from multiband_gp.inference.climb import Mode, climb, distinct
 from multiband_gp.inference.draws import is_dense
 from multiband_gp.inference.modes import Landscape, find_modes
-from multiband_gp.model import Marginal, Model, Problem
+from multiband_gp.model import Marginal, Problem
 from multiband_gp.training.coordinates import support
 from multiband_gp.training.guides import Thinned, thinned, with_plain_offsets, worth_thinning
 
 # A mode this far below the best, in ln, may still end higher once the prior is let go.
 _MARGIN = 5.0
 _MOST_RIVALS, _MOST_ANCHORS = 4, 6
-
-
-def check_model(model: Model) -> None:
-    if not isinstance(model, Model):
-        raise InputError(f"Expected a Model, such as Model(ICM(DRW())), not {model}.")
 
 
 def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:

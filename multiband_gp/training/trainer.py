@@ -13,13 +13,14 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.model import Model, Problem
+from multiband_gp.model.description import require_model
 from multiband_gp.solvers.cores import numerics
 from multiband_gp.training.guides import guide_for
 from multiband_gp.training.monitor import monitoring
 from multiband_gp.training.objective import Objective, Point
 from multiband_gp.training.optimisers import LBFGS, Adam, Descent, Watcher
 from multiband_gp.training.result import Fit
-from multiband_gp.training.starts import check_model, given_start, global_starts
+from multiband_gp.training.starts import given_start, global_starts
 
 OPTIMIZERS = ("scipy", "adam", "adam+scipy")
 OBJECTIVES = ("likelihood", "map")
@@ -89,7 +90,7 @@ def fit(
 
 
 def _check(model: Model, optimizer: str, objective: str, rate: float) -> None:
-    check_model(model)
+    require_model(model)
     for name, word, words in (
         ("optimizer", optimizer, OPTIMIZERS),
         ("objective", objective, OBJECTIVES),

@@ -54,7 +54,7 @@ def test_each_step_is_taken_only_while_a_candidate_is_possible(catalogue, monkey
     assert row["false_alarm_probability"] == min(1, np.exp(-row["ln_bayes_factor"]))
     monkeypatch.setattr(surveying, "CALIBRATE_ABOVE", -np.inf)
     row = surveying.search_object(lc, 0, period=(50, 1000))
-    assert (row["search"], row["false_alarm_kind"]) == ("coherent", "calibrated")
+    assert (row["search"], row["false_alarm_kind"]) == ("full", "calibrated")
     full = surveying.search_object(lc, 0, period=(50, 1000), screen=False)
     assert full["search"] == "full"
     assert full["false_alarm_probability"] == row["false_alarm_probability"]
