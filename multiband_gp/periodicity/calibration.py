@@ -24,8 +24,8 @@ from multiband_gp.periodicity.statistic import Statistic
 PERIODIC_BELOW, CANDIDATE_BELOW = 1e-3, 1e-2
 # No smaller probability is reported, and one near it is not worth simulating.
 _SMALLEST = 1e-15
-# In ln L: for the best of a few samples not being the best of all.
-_SLACK = 10.0
+# In ln: a generous allowance for the null's posterior making more false alarms than its prior.
+_SLACK = 15.0
 _BATCH, _OVERSAMPLING = 32, 4
 _MOST_PLAIN, _ENOUGH_WINS = 128, 10
 # A tail gets at most this many draws over the square of its wanted relative error.
@@ -110,19 +110,20 @@ def calibrate(
     ``clip`` says whether outliers are set aside.
     """
     lines = CANDIDATE_BELOW, PERIODIC_BELOW / trials
-    # By Markov, noise from any one null model gives Z / L above x at most 1/x of the time.
-    posterior = null.posterior
-    margin = coherent.ln_z - posterior.target.log_likelihood(posterior.scores(32)).max()
-    if margin > _SLACK - np.log(min(_SMALLEST, lines[1])):
-        bound = min(_SMALLEST, lines[1] / 10)
-        return FalseAlarm(bound, bound, True, 0, coherent.ln_z - null.ln_z, trials)
-    if coherent.ln_z < null.ln_z and _work(null, periods) > _ROUGH_FIRST_ABOVE:
+    ln_bayes_factor = coherent.ln_z - null.ln_z
+    # Markov's inequality holds for the Bayes factor itself too, over the null's prior.
+    ceiling = max(float(np.exp(min(_SLACK - ln_bayes_factor, 0))), _SMALLEST)
+    if ceiling < min(100 * _SMALLEST, lines[1]):
+        return FalseAlarm(ceiling, ceiling, True, 0, ln_bayes_factor, trials)
+    if ln_bayes_factor < 0 and _work(null, periods) > _ROUGH_FIRST_ABOVE:
         rough = build_statistic(null, coherent, periods, clip, exact=False)
         if found := _by_counting(rough, random):
             return FalseAlarm(*found[:2], False, found.simulations, rough.observed, trials)
 
     statistic = build_statistic(null, coherent, periods, clip)
     threshold, bound = statistic.observed, max(statistic.bound, _SMALLEST)
+    if ceiling < min(0.01 * bound, lines[1]):  # The signal is sharper than the statistic can see.
+        return FalseAlarm(ceiling, ceiling, True, 0, threshold, trials)
     if bound < min(100 * _SMALLEST, lines[1]):
         return FalseAlarm(bound, bound, True, 0, threshold, trials)
     # Where the bound already settles the verdict, the order of magnitude is enough.

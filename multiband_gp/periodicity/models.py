@@ -101,21 +101,18 @@ def most_probable(null: Model, simple: Marginal, z: Floats) -> tuple[Marginal, M
 
 
 def with_observing_biases(noise: Marginal, z: Floats, periods: tuple[float, float]) -> Model:
-    """The model, plus the sinusoids at ``RHYTHMS`` that the data show within their errors.
+    """The model, plus the waves at ``RHYTHMS`` that the data show within their errors.
 
     Moonlight, airmass and seeing bias real photometry by a part of its error, with perfect
     coherence. A null without them calls the Moon a discovery.
     """
     problem = noise.problem
-    size = 0.25 * problem.scales.band_error
+    size = 0.3 * problem.scales.band_error
     model, best = problem.model, noise.log_likelihood(z[None])[0]
     for period in RHYTHMS.values():
         if periods[0] / 1.1 < period < 1.1 * periods[1]:
-            biased = model.plus(
-                Waveform(
-                    period, harmonics=1, amplitude=1.0, overtone=0.0, chromaticity=0.7, size=size
-                )
-            )
+            bias = Waveform(period, amplitude=1.0, overtone=0.5, chromaticity=0.5, size=size)
+            biased = model.plus(bias)
             fit = Marginal(biased.bind(problem.lc)).log_likelihood(z[None])[0]
             if fit > best + 2:
                 model, best = biased, fit
