@@ -124,3 +124,12 @@ def test_very_precise_data_skip_the_stand_ins_that_cannot_follow_them():
         return [each.problem.terms[0].kernel.level for each in found]
 
     assert (levels(0.1), levels(1e-3), levels(1e-4)) == ([0, 1, 2], [1, 2], [])
+
+
+def test_a_poor_stand_in_for_many_points_is_an_error_and_not_hours(quadrature, monkeypatch):
+    lc, _, mean = quadrature
+    centre = p.LogUniform(30, 300).to_normal(np.exp(mean))
+    monkeypatch.setattr(exact, "stand_ins", leaning(60.0, centre))
+    monkeypatch.setattr(exact, "_SLOWEST_DENSE", 0.0)
+    with pytest.raises(mgp.ConvergenceError, match="Bin the light curve"):
+        mgp.evidence(model_of(k.RationalQuadratic(p.LogUniform(30, 300), 0.5)), lc)

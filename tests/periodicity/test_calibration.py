@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 import multiband_gp as mgp
 from multiband_gp.inference.significance import after_trials, to_sigma
@@ -44,3 +45,12 @@ def test_trials_correct_the_probability_and_threads_change_nothing():
         1 - (1 - picked.false_alarm.single) ** 625
     )
     assert picked.sigma < alone.sigma
+
+
+def test_the_rough_statistic_ranks_noise_as_the_exact_one_does():
+    periods = (10.0, 150.0)
+    found = mgp.search(light_curve(bands="gr"), period=periods, false_alarm=False, qpo=False)
+    pair = found.evidences["null"], found.evidences["coherent"]
+    exact, rough = (build_statistic(*pair, periods, True, each) for each in (True, False))
+    draws = null_draws(exact, np.random.default_rng(0), 200)
+    assert spearmanr(exact(draws), rough(draws)).statistic > 0.8

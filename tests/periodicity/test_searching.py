@@ -137,6 +137,19 @@ def test_a_small_lunar_bias_joins_the_null_and_a_large_signal_is_still_found():
     assert "lunar month" in check(strong, "aliases").message
 
 
+def test_an_error_that_a_visit_shares_is_measured_and_is_no_signal():
+    random = np.random.default_rng(0)
+    nights = np.sort(random.choice(1500, 120, replace=False))
+    K = (1 + (r := np.abs(nights[:, None] - nights) / 150)) * np.exp(-r) + 0.1**2 * np.eye(120)
+    shared = 0.2 * np.linalg.cholesky(K) @ random.normal(size=120)
+    time, value = np.add.outer(nights, [0, 0.001, 0.002]), random.normal(shared, 0.006, (3, 120)).T
+    lc = mgp.LightCurve(time.ravel(), 19 + value.ravel(), 0.006, list("gri") * 120, unit="mag")
+    result = quick(lc, qpo=True)
+    assert result.ln_bayes_factor < 1
+    visit_noise = 0.006 * result.evidences["null"].posterior.interval("sigma_2").median
+    assert visit_noise == pytest.approx(0.2 * 0.1, rel=0.25)
+
+
 def test_surveys_that_do_not_overlap_are_pointed_out():
     lc = quasar()
     survey = np.where(lc.time < 500, "early", "late")
