@@ -90,7 +90,7 @@ def _compile(piece: Piece) -> None:
             lc = lc[np.unique(np.linspace(0, len(lc) - 1, 64).astype(int))]
             period = lc.span / 4, lc.span / 2
             screen(lc, period=period)
-            search(lc, period=period, tolerance=1.0)
+            search(lc, period=period, tolerance=1.0, progress=False)
             return
 
 

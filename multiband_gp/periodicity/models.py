@@ -70,9 +70,8 @@ def _visit_noise(scales: LightCurveScales) -> list[ICM]:
     lc, duration = scales.lc, 0.05 * scales.cadence
     if np.mean(np.diff(lc.time) < 0.5 * duration) < 0.1:
         return []
-    size = scales.band_error
-    if lc.is_magnitude or str(lc.unit).startswith("ln("):
-        size = np.full(len(size), np.exp(np.mean(np.log(size))))
+    # The scatter stands in for each band's unit, which its error does less well.
+    size = scales.band_scatter * np.exp(np.mean(np.log(scales.band_error / scales.band_scatter)))
     return [ICM(Scaled(DRW(duration), LogNormal(0.3, 1.0)), W=size)]
 
 
