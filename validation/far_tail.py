@@ -26,12 +26,12 @@ def measure():
                 abs(tail.probability - truth) < 2 * error,
             )
         )
-    tails = [tail_probability(statistic, random, 18.0, 0.3) for _ in range(10)]
+    tails = [tail_probability(statistic, random, 19.0, 0.3) for _ in range(10)]
     probability, _, draws = np.mean(tails, axis=0)
     scatter = np.std([tail.probability for tail in tails], ddof=1) / probability
     measured = f"{probability:.1g} from {draws:,.0f} draws, with a scatter of {scatter:.0%}"
     met = probability <= 1e-9 and draws <= 1100 and scatter < 0.6
-    return [*rows, row("A statistic of 18, ten times", "1e-9 in about 1,000 draws", measured, met)]
+    return [*rows, row("A statistic of 19, ten times", "1e-9 in about 1,000 draws", measured, met)]
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from multiband_gp.errors import ConvergenceError
 from multiband_gp.inference.weights import effective_size, normalised
 from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
 
-SLOPES = 1.0, 4.0
+SLOPES = 1.0, 5.0
 # Narrower than this, a few hundred samples of one object could not resolve a population.
 NARROWEST, _WIDEST = np.array([0.25, 0.1, 0.15]), np.array([3.0, 2.0, 3.0])
 FRACTIONS = np.concatenate([[0], np.geomspace(1e-7, 0.02, 60), np.linspace(0.025, 1, 100)])

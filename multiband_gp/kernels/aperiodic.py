@@ -62,10 +62,11 @@ class BendingPowerLaw(_Markov):
     """A spectrum that is flat on times above ``timescale`` and falls as f^−``slope`` below.
 
     It is a DRW's spectrum times three pole-zero pairs, which cancel at slope 2 and otherwise
-    hold the slope over a factor of about 200 in frequency; beyond that it falls as f⁻².
+    hold the slope over a factor of about 200 in frequency; beyond that it falls as f⁻². Just
+    past the bend it falls no faster than f⁻⁴, so a slope above 4 is only a mean.
     """
 
-    slope: Any = parameter(lambda _: Uniform(1.0, 4.0), high=4.0)
+    slope: Any = parameter(lambda _: Uniform(1.0, 5.0), high=5.0)
 
     def terms(self, /, timescale: Any, slope: Any) -> list[Term]:
         poles = (1.0, 2.0, 12.0, 72.0)

@@ -30,7 +30,7 @@ _BATCH, _OVERSAMPLING = 32, 4
 _MOST_PLAIN, _ENOUGH_WINS = 128, 10
 # A tail gets at most this many draws over the square of its wanted relative error.
 _PATIENCE = 50
-# The relative error of a tail that comes from which members the bank happens to hold.
+# The error of ln(p / (1 − p)) that comes from which members the bank happens to hold.
 _BANK_ERROR = 0.4
 # A tail with a larger relative error gets more draws, and in the end gives way to the bound.
 _USELESS, _MOST_USELESS = 0.75, 448
@@ -118,7 +118,7 @@ def calibrate(
     if ln_bayes_factor < 0 and _work(null, periods) > _ROUGH_FIRST_ABOVE:
         rough = build_statistic(null, coherent, periods, clip, exact=False)
         if found := _by_counting(rough, random):
-            return FalseAlarm(*found[:2], False, found.simulations, rough.observed, trials)
+            return _alarm(found, rough.observed, trials)
 
     statistic = build_statistic(null, coherent, periods, clip)
     threshold, bound = statistic.observed, max(statistic.bound, _SMALLEST)
@@ -135,9 +135,13 @@ def calibrate(
     )
     if not error < _USELESS * probability:
         return FalseAlarm(bound, bound, True, count, threshold, trials)
-    if not found:
-        error = float(np.hypot(error, _BANK_ERROR * probability))
-    return FalseAlarm(min(probability, bound), error, False, count, threshold, trials)
+    return _alarm(Estimate(min(probability, bound), error, count), threshold, trials)
+
+
+def _alarm(found: Estimate, statistic: float, trials: float) -> FalseAlarm:
+    probability = found.probability
+    error = float(np.hypot(found.error, _BANK_ERROR * probability * (1 - probability)))
+    return FalseAlarm(probability, error, False, found.simulations, statistic, trials)
 
 
 def _by_counting(statistic: Statistic, random: np.random.Generator) -> Estimate | None:
