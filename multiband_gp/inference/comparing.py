@@ -14,7 +14,7 @@ from multiband_gp.errors import ConvergenceError, InputError
 from multiband_gp.inference.comparison import Comparison
 from multiband_gp.inference.methods import METHODS, TOLERANCE, check_method, evidence
 from multiband_gp.inference.result import Evidence
-from multiband_gp.model.description import LMC, Model, require_model
+from multiband_gp.model.description import ICM, LMC, Covariance, Model, require_model
 
 _MOST_DEFAULT_RANKS = 4
 
@@ -70,7 +70,8 @@ def compare_ranks(
         ranks: whole numbers or "full". The default is 1 to 4, then the full rank.
         term: the ICM whose rank varies, counted from 0. By default all vary together.
     """
-    require_model(model)
+    if not isinstance(model, Model):
+        model = Model(model if isinstance(model, Covariance) else ICM(model))
     count, n_bands = len(model.terms), len(model.bind(lc).lc.bands)
     if term is not None and term not in range(-count, count):
         raise InputError(f"The model has {count} ICM(s), counted from 0; there is no term {term}.")

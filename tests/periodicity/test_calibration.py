@@ -22,7 +22,11 @@ def test_the_weighted_tail_matches_brute_force(statistic):
     assert tail.probability == pytest.approx(0.01, rel=0.5)
 
 
-def test_the_far_tail_takes_few_draws_and_respects_markovs_bound(statistic):
+def test_the_far_tail_takes_few_draws_and_respects_markovs_bound():
+    # The draws aim at the observed signal's strength, so the light curve needs a strong one.
+    periods = (500.0, 3000.0)
+    found = mgp.search(mgp.simulated_j0252(epochs=60), period=periods, false_alarm=False, qpo=False)
+    statistic = build_statistic(found.evidences["null"], found.evidences["coherent"], periods, True)
     tail = tail_probability(statistic, np.random.default_rng(1), 17.0, 0.3)
     assert tail.simulations <= 1024
     assert 3 * tail.error < 2 * tail.probability < np.exp(-17)

@@ -2,7 +2,7 @@ import sys
 import threading
 import time
 
-from multiband_gp.training import progress
+from multiband_gp import progress
 
 
 def test_the_clock_runs_between_advances_and_then_stops(capsys, monkeypatch):
