@@ -48,21 +48,27 @@ def machine():
     )
 
 
-def rebuild(kind):
+def section(kind, results):
     header, cells = {
         "benchmarks": (("Work", "Ours", "Peer", "Ratio", "Target", "Met"), benchmark_cells),
         "validation": (("Study", "Target", "Measured", "Met"), validation_cells),
     }[kind]
-    lines = [machine()]
-    for path in sorted((RESULTS / kind).glob("*.json")):
-        about = " ".join(import_module(f"{kind}.{path.stem}").__doc__.split()).replace("``", "`")
-        title = path.stem.replace("_", " ").capitalize()
-        lines += ["", f"## {title}", "", f"{about} Run `python -m {kind}.{path.stem}`.", ""]
-        table = [header, ["---"] * len(header), *map(cells, json.loads(path.read_text("utf-8")))]
-        lines += ["| " + " | ".join(cell.replace("|", r"\|") for cell in r) + " |" for r in table]
+    script = f"{kind}.{results.stem}"
+    about = " ".join(import_module(script).__doc__.split()).replace("``", "`")
+    table = [header, ["---"] * len(header), *map(cells, json.loads(results.read_text("utf-8")))]
+    rows = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in table]
+    return "\n".join([f"{about} Run `python -m {script}`.", "", *rows])
+
+
+def rebuild(kind):
+    """A script with no stored results keeps the section that it has."""
     page = Path(__file__).parents[1] / "docs" / f"{kind}.md"
-    introduction = page.read_text("utf-8").partition(MARK)[0]
-    page.write_text(introduction + MARK + "\n\n" + "\n".join(lines) + "\n", "utf-8")
+    introduction, _, figures = page.read_text("utf-8").partition(MARK)
+    sections = dict(each.strip().split("\n\n", 1) for each in figures.split("\n## ")[1:])
+    for results in (RESULTS / kind).glob("*.json"):
+        sections[results.stem.replace("_", " ").capitalize()] = section(kind, results)
+    titled = [f"## {title}\n\n{sections[title]}" for title in sorted(sections)]
+    page.write_text("\n\n".join([introduction + MARK, machine(), *titled]) + "\n", "utf-8")
 
 
 if __name__ == "__main__":
