@@ -26,7 +26,7 @@ def light_curve(object_id, injected):
 
 def samples():
     chosen = objects(TABLE, 200)[: size(1000)]
-    return [(each, False) for each in chosen], [(each, True) for each in chosen[: size(400)]]
+    return [(each, False) for each in chosen], [(each, True) for each in chosen]
 
 
 def searched(item):
@@ -57,7 +57,7 @@ def measure():
             share <= 0.02 and periodic <= 3,
         ),
         row(
-            f"The first {len(added)} of them plus a 0.1 mag sinusoid of 30 to 600 d",
+            "The same quasars plus a 0.1 mag sinusoid of 30 to 600 d",
             "65% recovered",
             f"{ours:.0%} (astropy's multiband periodogram {theirs:.0%})",
             ours >= 0.65,

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
 from multiband_gp.inference.climb import climb, distinct
-from multiband_gp.inference.modes import Landscape, with_mirrors
+from multiband_gp.inference.modes import Landscape, far_starts, with_mirrors
 from multiband_gp.inference.pivots import carried, repivoted
 from multiband_gp.inference.proposal import MOST_MODES, Proposal, component_beside, first_proposal
 from multiband_gp.inference.weights import effective_size, log_mean, normalised, pareto_k
@@ -25,6 +26,10 @@ from multiband_gp.model import Marginal
 _MOST_WORK = 6e8
 ROUGH = 0.3
 """From this tolerance on, ridges get components only if the draws without them are poor."""
+_POOR = 0.06
+"""A round's effective sample size, as a share of its draws."""
+_PATIENCE = 4000.0
+"""Likelihoods: about what a wider search for modes costs."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,11 @@ def sample(
 
 
 def _sample(
-    target: Marginal, landscape: Landscape, random: np.random.Generator, tolerance: float
+    target: Marginal,
+    landscape: Landscape,
+    random: np.random.Generator,
+    tolerance: float,
+    spent: int = 0,
 ) -> Draws:
     has_ridges = tolerance < ROUGH
     proposal = first_proposal(target, landscape, has_ridges)
@@ -104,15 +113,15 @@ def _sample(
     needed = max(1.2 / tolerance**2, 60)
     budget = np.clip(_MOST_WORK / len(target.problem.lc), 1e5, 4e6) + 200 * needed
     history = _History(target.dimension)
-    steps = spent = rounds = 0
+    steps = rounds = 0
     pool: list[tuple[Floats, Floats]] = []
     recent: list[float] = []
-    count = round_size
+    count, patience = round_size, spent + _PATIENCE
     while True:
         latest = anneal(target, proposal, random, count, steps)
         spent, rounds = spent + count * (steps + 1), rounds + 1
         efficiency = effective_size(latest[1]) / count
-        if not has_ridges and efficiency < 0.06:
+        if not has_ridges and efficiency < _POOR:
             proposal, has_ridges = first_proposal(target, landscape, True), True
             pool, rounds = [], 0
             continue
@@ -134,6 +143,11 @@ def _sample(
         history.add(*latest)
         if efficiency < 0.6:
             proposal = _adapted(target, proposal, *latest, history)
+        if efficiency < _POOR:
+            # A mode that was missed is the usual cause of rounds that stay poor.
+            if wider := _with_missed_modes(target, landscape, proposal, spent > patience):
+                return _sample(target, wider, random, tolerance, spent)
+            patience = np.inf if spent > patience else patience
         # One heavy draw spoils a round now and then; annealing is for when every round is poor.
         recent = [*recent[-2:], efficiency]
         if len(recent) == 3 and max(recent) < (0.04 if steps else 0.02) and steps < 200:
@@ -141,6 +155,24 @@ def _sample(
         missing = needed - report.effective_sample_size
         wanted = min(missing / efficiency * (steps + 1), 3 * spent, 100_000)
         count = 8 * int(max(max(wanted, round_size, 0.3 * spent) / (steps + 1), 300) / 8)
+
+
+def _with_missed_modes(
+    target: Marginal, landscape: Landscape, proposal: Proposal, look_afar: bool
+) -> Landscape | None:
+    """The landscape with further modes, if any can be found that outweigh its own."""
+    heaviest = max(landscape.modes, key=lambda mode: mode.ln_mass)
+    starts = [part.centre for part in proposal.components if part.ln_mass > heaviest.ln_mass + 3]
+    starts += list(far_starts(target, heaviest.z)) if look_afar else []
+    if not starts:
+        return None
+    floor = heaviest.log_posterior - 5
+    found = climb(target, np.array(starts), tolerance=0.1, known=landscape.modes, floor=floor)
+    modes = distinct(landscape.modes + found)
+    before, after = (
+        logsumexp([mode.ln_mass for mode in each]) for each in (landscape.modes, modes)
+    )
+    return landscape._replace(modes=with_mirrors(target, modes)) if after > before + 0.7 else None
 
 
 def _worth_pooling(pool: list[tuple[Floats, Floats]]) -> list[tuple[Floats, Floats]]:

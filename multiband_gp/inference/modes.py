@@ -96,6 +96,15 @@ def with_mirrors(target: Marginal, modes: list[Mode]) -> list[Mode]:
     return [mode for mode in modes if mode is modes[0] or mode.ln_mass > heaviest - MARGIN]
 
 
+def far_starts(target: Marginal, z: Floats) -> Floats:
+    """``z`` with ordinary white noise, and each shape or size in turn far out in its prior."""
+    z = np.where(target.owners == "series", 0.0, z)
+    is_free = target.leading & ~np.char.startswith(target.names, "W")
+    is_free[[axis.index for axis in target.periods]] = False
+    moved = np.eye(len(z), dtype=bool)[is_free]
+    return np.concatenate([np.where(moved, end, z) for end in (-3.5, 3.5)])
+
+
 def _peak_scores(axis: PeriodAxis, scans: Sequence[Periodogram]) -> Floats:
     kept: list[float] = []
     for periodogram, count in zip(scans, _PEAKS, strict=True):
@@ -169,6 +178,7 @@ def _takeovers(target: Marginal, axis: PeriodAxis, scores: Floats, base: Floats)
     z = np.repeat(z[:, None], len(scores), axis=1)
     z[:, :, axis.index] = scores
     heights = target.log_posterior(z.reshape(-1, target.dimension)).reshape(2, -1)
-    # The fast one also tries its second favourite, since a peak's aliases look much alike.
     order = np.argsort(-heights, axis=1)
-    return np.concatenate([z[0, order[0, :2]], z[1, order[1, :1]]])
+    # A peak's aliases look much alike, so the fast one tries several; fewer if ``base`` agrees.
+    agrees = np.abs(scores - base[axis.index]).argmin() == order[0, 0]
+    return np.concatenate([z[0, order[0, : 2 if agrees else 4]], z[1, order[1, :1]]])

@@ -39,8 +39,21 @@ def test_nightly_errors_that_the_bands_share_are_no_discovery(real_data, quasar)
     assert mgp.search(lc, false_alarm=False).ln_bayes_factor < 1
 
 
-@pytest.mark.parametrize(("star", "period"), [(3488054, 0.499722), (1375324, 0.500316)])
+@pytest.mark.parametrize(
+    ("star", "period"), [(3488054, 0.499722), (1375324, 0.500316), (1829974, 0.498812)]
+)
 def test_a_star_whose_period_is_near_half_a_day(real_data, star, period):
     lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
     result = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False)
     assert result.period.median == pytest.approx(period, rel=1e-4)
+
+
+@pytest.mark.parametrize(("star", "ln_z"), [(2583770, 672.3), (2084718, 539.8)])
+def test_noise_that_shows_only_beside_the_signal_is_found_without_a_long_walk(
+    real_data, star, ln_z
+):
+    """The values are from annealed sampling with over 100,000 likelihoods."""
+    lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
+    found = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False).evidences["coherent"]
+    assert found.ln_z == pytest.approx(ln_z, abs=0.6)
+    assert found.diagnostics.evaluations < 40_000
