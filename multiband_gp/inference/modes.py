@@ -19,6 +19,9 @@ MARGIN = 10.0
 _PEAKS = 10, 8
 """How many peaks of the red-noise and the white-noise periodogram are tried."""
 _CLIMBED_PEAKS = 5
+_PHASED_TRIES = 1600
+"""Draws to share among the peaks, where a signal shows only at the right phase."""
+_MULTIPLES = np.array([1 / 2, 1 / 3, 2, 3, 2 / 3, 3 / 2])
 
 
 class Landscape(NamedTuple):
@@ -74,8 +77,7 @@ def find_modes(
         trials = np.concatenate([trials, _takeovers(target, axis, scores, modes[0].z)])
         floor = modes[0].log_posterior - MARGIN
         modes += climb(target, trials, margin=MARGIN, tolerance=0.1, known=modes, floor=floor)
-        multiples = _at_multiples(target, axis, distinct(modes)[0])
-        modes = distinct(modes + (climb(target, multiples, known=modes) if len(multiples) else []))
+        modes = _with_multiples(target, random, axis, distinct(modes))
     return Landscape(with_mirrors(target, distinct(modes)), all_scans, starts)
 
 
@@ -135,23 +137,46 @@ def _at_peaks(
     *bases: Floats,
 ) -> Floats:
     """The most promising points with the period on a peak: the periodic part is drawn afresh."""
-    tries = 10
+    tries, width, climbed = 10, 0.8, _CLIMBED_PEAKS
+    if axis.has_phase:
+        tries, width, climbed = _PHASED_TRIES // max(len(scores), 6), 1.0, len(scores)
     z = np.tile(np.resize(bases, (tries, target.dimension)), (len(scores), 1, 1))
     z[:, :, axis.index] = scores[:, None]
     fresh = z[:, len(bases) :]
-    fresh[..., axis.companions] = 0.8 * random.normal(size=(*fresh.shape[:2], len(axis.companions)))
+    drawn = width * random.normal(size=(*fresh.shape[:2], len(axis.companions)))
+    if axis.has_phase:  # A size or shape that is already known helps to find the phase.
+        drawn = np.where(random.random(drawn.shape) < 0.4, bases[0][axis.companions], drawn)
+    fresh[..., axis.companions] = drawn
     heights = target.log_posterior(z.reshape(-1, target.dimension)).reshape(len(scores), tries)
     best = z[np.arange(len(scores)), heights.argmax(axis=1)]
     # The periodogram's favourites are always climbed, whatever the luck of the draws.
     merit = np.where(np.arange(len(scores)) < 3, np.inf, heights.max(axis=1))
-    return best[np.argsort(-merit, kind="stable")[:_CLIMBED_PEAKS]]
+    return best[np.argsort(-merit, kind="stable")[:climbed]]
 
 
-def _at_multiples(target: Marginal, axis: PeriodAxis, mode: Mode) -> Floats:
-    """The mode at a half, a third and twice its period, wherever that fits about as well."""
-    z = np.tile(mode.z, (3, 1))
-    period = axis.prior.from_normal(z[:, axis.index])
-    z[:, axis.index] = np.clip(axis.prior.to_normal(period * [1 / 2, 1 / 3, 2]), -8, 8)
+def _with_multiples(
+    target: Marginal, random: np.random.Generator, axis: PeriodAxis, modes: list[Mode]
+) -> list[Mode]:
+    """A sharp signal's harmonics can outshine it, and the best so far may be two steps away."""
+    best = modes[0]
+    if len(multiples := _at_multiples(target, random, axis, best)):
+        modes = distinct(modes + climb(target, multiples, margin=MARGIN, known=modes))
+    is_better = modes[0].log_posterior > best.log_posterior + 1
+    return _with_multiples(target, random, axis, modes) if is_better else modes
+
+
+def _at_multiples(
+    target: Marginal, random: np.random.Generator, axis: PeriodAxis, mode: Mode
+) -> Floats:
+    """The mode at simple multiples of its period, wherever that may fit about as well."""
+    period, span = axis.prior.from_normal(mode.z[[axis.index]])[0], target.problem.lc.span
+    if axis.has_phase:
+        # Its own peak is rugged too, since a sharp edge can fall on either side of a point.
+        slipped = period / (1 + np.linspace(-0.15, 0.15, 5) * min(period / span, 1))
+        scores = axis.prior.to_normal(np.append(period * _MULTIPLES, slipped))
+        return _at_peaks(target, random, axis, scores[np.abs(scores) < 8], mode.z)
+    z = np.tile(mode.z, (len(_MULTIPLES), 1))
+    z[:, axis.index] = np.clip(axis.prior.to_normal(period * _MULTIPLES), -8, 8)
     return z[target.log_posterior(z) > mode.log_posterior - 2]
 
 

@@ -23,6 +23,8 @@ class PeriodAxis:
     prior: Prior
     companions: Ints
     """The axes of the other parameters of its ICM or signal."""
+    has_phase: bool
+    """Whether a companion may be a phase, as it is unless that is integrated out."""
 
 
 class Marginal:
@@ -42,8 +44,10 @@ class Marginal:
         for block in layout.blocks:
             if block.declared.is_period and isinstance(block.prior, Prior):
                 index = int(np.searchsorted(self.columns, block.columns.start))
-                family = np.flatnonzero(self.owners == block.owner)
-                self.periods.append(PeriodAxis(index, block.prior, family[family != index]))
+                others = np.setdiff1d(np.flatnonzero(self.owners == block.owner), index)
+                integrated = any(b.linear and b.owner == block.owner for b in layout.blocks)
+                has_phase = block.owner.startswith("signal") and not integrated and len(others) > 0
+                self.periods.append(PeriodAxis(index, block.prior, others, has_phase))
 
     def natural(self, z: Floats) -> Floats:
         """(S, P) in natural units, with the linear parameters at their prior means."""
@@ -86,7 +90,10 @@ class Marginal:
         return problem.solver.factor(batch), problem.lc.value - batch.residual(problem.points)[0]
 
     def mirrors(self, z: Floats) -> Floats:
-        """Images (M, dimension) of one point with the sign of a column of W changed."""
+        """Images (M, dimension) of one point with the sign of a column of W changed.
+
+        The two ends of a phase's prior are the same angle, so each is an image of the other too.
+        """
         theta = self.natural(z[None])
         priors = {block.columns.start: block.prior for block in self.problem.layout.blocks}
         images = [np.empty((0, theta.shape[1]))]
@@ -103,7 +110,9 @@ class Marginal:
                 if len(flipped):
                     images.append(theta.copy())
                     images[-1][0, columns.start + flipped] *= -1
-        return self.scores(np.concatenate(images))
+        phases = [index for axis in self.periods if axis.has_phase for index in axis.companions]
+        wrapped = [np.where(np.arange(len(z)) == i, -z, z) for i in phases if abs(z[i]) > 1]
+        return np.vstack([self.scores(np.concatenate(images)), *wrapped])
 
     def complete(self, z: Floats, random: np.random.Generator | None = None) -> Floats:
         """(S, P) with the linear parameters drawn given the rest, or at their conditional means."""

@@ -29,6 +29,8 @@ class Signal(Parametrised):
 
     prior_widths: ClassVar[tuple[str, ...]] = ()
     """Parameters that only rescale other free ones, which BIC does not count."""
+    is_smooth: ClassVar[bool] = True
+    """False if it has a corner, which puts kinks in the likelihood."""
 
     def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
         """The signal, (S, N). Values come in the order of the fields: (S, 1), or (S, bands)."""

@@ -116,6 +116,7 @@ class Flare(Signal):
     direction: Any = parameter(
         lambda scales: -1.0 if holds_magnitudes(light_curve_of(scales)) else 1.0, low=-np.inf
     )
+    is_smooth = False
 
     def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
         period, amplitude, phase, decay, rise, direction = values

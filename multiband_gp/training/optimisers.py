@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Bools, Floats
+from multiband_gp.model import Problem
 from multiband_gp.training.objective import Objective, Point
 
 Watcher = Callable[[Point], None]
@@ -28,6 +29,13 @@ class Descent(NamedTuple):
     point: Point
     converged: bool
     steps: int
+
+
+def _smooth_parameters(problem: Problem) -> Bools:
+    """(P,) The likelihood has kinks in the others, so its slope there need not vanish."""
+    signals = enumerate(problem.model.signals)
+    kinked = {"lag", *(f"signal {index}" for index, signal in signals if not signal.is_smooth)}
+    return problem.layout.per_column(lambda block: block.owner not in kinked)
 
 
 class Optimiser:
@@ -46,8 +54,7 @@ class Optimiser:
 
     def descend(self, objective: Objective, point: Point, most: int, watch: Watcher) -> Descent:
         """Take rounds until the loss is flat, nothing is gained, or ``most`` steps are used."""
-        # The likelihood has kinks in a lag, so its slope there need not vanish.
-        smooth = objective.problem.layout.per_column(lambda block: block.owner != "lag")
+        smooth = _smooth_parameters(objective.problem)
         steps = idle = 0
         while True:
             axes = objective.axes(point.x)
