@@ -12,8 +12,11 @@ and ln L = −½ Σ (e²/d + ln 2πd).
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
-from numba import carray
+from numba import carray, config
+from numba.core.codegen import get_host_cpu_features
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.solvers.compiled import compiled, inlined
@@ -24,6 +27,9 @@ from multiband_gp.solvers.lanes import load, on_stack, reciprocal_above, store, 
 CHUNK = 128
 # A variance below this share of the prior's is rounding error: the covariance is singular.
 SINGULAR = 4e-15
+# Rows of S that advance together hide each other's latency, if AVX-512's registers can hold them.
+_ONE_ROW = (0.0,)
+_BLOCK = _ONE_ROW * (4 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 1)
 _LN_2, _LN_TWO_PI = float(np.log(2)), float(np.log(2 * np.pi))
 
 
@@ -57,8 +63,70 @@ def shear_factor(shears: Ints, index: int, gap: float) -> float:
 
 
 @inlined
+def _row_start(i: int) -> int:
+    return i * (i + 1) // 2
+
+
+@inlined
 def _packed(i: int, j: int) -> int:
-    return max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
+    return _row_start(max(i, j)) + min(i, j)
+
+
+@inlined
+def _advance_cell(state: Floats, at: int, w_i: Any, g_j: Any, damping: Any) -> Any:
+    cell = (load(state, at, w_i) + w_i * g_j) * damping
+    store(state, at, cell)
+    return cell
+
+
+@inlined
+def _advance_rows(
+    lanes: tuple[float, ...],
+    rows: tuple[float, ...],
+    state: Floats,
+    first: int,
+    offsets: tuple[int, int, int, int],
+    inverse: Any,
+) -> None:
+    """Bring ``len(rows)`` rows of S, from ``first`` on, to this point, and take their S U from g.
+
+    ``offsets`` are those of g, the last point's g, U and the damping; ``inverse`` is its 1/d.
+    """
+    g, last_g, U, damping = offsets
+    width, zero, start = len(lanes), zeros(lanes), first * len(lanes)
+    # The rows' own g, w, U and damping stay in registers.
+    span = len(rows) * width
+    own = carray(on_stack(lanes, rows), 4 * span)
+    w, u, phi = span, 2 * span, 3 * span
+    for i in range(0, span, width):
+        store(own, i, load(state, g + start + i, zero))
+        store(own, w + i, load(state, last_g + start + i, zero) * inverse)
+        store(own, u + i, load(state, U + start + i, zero))
+        store(own, phi + i, load(state, damping + start + i, zero))
+
+    for j in range(0, start, width):
+        g_j, last_j = load(state, g + j, zero), load(state, last_g + j, zero)
+        u_j, phi_j = load(state, U + j, zero), load(state, damping + j, zero)
+        for row in range(len(rows)):
+            i, at = row * width, _row_start(first + row) * width + j
+            both = load(own, phi + i, zero) * phi_j
+            cell = _advance_cell(state, at, load(own, w + i, zero), last_j, both)
+            store(own, i, load(own, i, zero) - cell * u_j)
+            g_j -= cell * load(own, u + i, zero)
+        store(state, g + j, g_j)
+
+    for row in range(len(rows)):
+        for column in range(row + 1):
+            i, j = row * width, column * width
+            at = _row_start(first + row) * width + start + j
+            both = load(own, phi + i, zero) * load(own, phi + j, zero)
+            last_j = load(state, last_g + start + j, zero)
+            cell = _advance_cell(state, at, load(own, w + i, zero), last_j, both)
+            store(own, i, load(own, i, zero) - cell * load(own, u + j, zero))
+            if column < row:
+                store(own, j, load(own, j, zero) - cell * load(own, u + i, zero))
+    for i in range(0, span, width):
+        store(state, g + start + i, load(own, i, zero))
 
 
 @compiled
@@ -98,12 +166,10 @@ def run_filter(
     n_series, entry = table.shape[1], table.shape[2]
     span = size * width
 
-    # One flat, aligned array holds everything; these are the offsets of its parts.
-    S = 0
-    f = S + size * (size + 1) // 2 * width
-    g, w, U, damping = f + span, f + 2 * span, f + 3 * span, f + 4 * span
-    fresh = f + 5 * span
-    constants = fresh + span
+    # One flat, aligned array holds everything; these are the offsets of its parts, after S.
+    f = _row_start(size) * width
+    g, last_g, U, damping = f + span, f + 2 * span, f + 3 * span, f + 4 * span
+    constants = damping + span
     rates = constants + n_series * entry * width
     deviance = rates + dynamics.shape[1] * width
     product, innovation, precision = deviance + CHUNK, deviance + 2 * CHUNK, deviance + 3 * CHUNK
@@ -129,7 +195,7 @@ def run_filter(
             for k in range(dynamics.shape[1]):
                 work[rates + k * width + lane] = dynamics[row, k]
         own = block if len(points) > 1 else 0
-        e = zero
+        e = inverse = zero
 
         for start in range(0, n_points, CHUNK // width):
             count = min(CHUNK // width, n_points - start)
@@ -159,19 +225,23 @@ def run_filter(
                     gap = points[own, 0, n] - points[own, 0, max(n - 1, 0)]
                     factor = shear_factor(shears, index, gap)
                     i, j = shears[index, 0], shears[index, 1]
-                    corner = S + _packed(i, i) * width
-                    before = load(state, S + _packed(i, j) * width, zero)
-                    for k in range(size + 3):
-                        # After the row of S come the vectors f, g and w.
+                    corner = _packed(i, i) * width
+                    before = load(state, _packed(i, j) * width, zero)
+                    for k in range(size + 2):
+                        # After the row of S come the vectors f and g.
                         if k < size:
-                            to, source = S + _packed(i, k) * width, S + _packed(j, k) * width
+                            to, source = _packed(i, k) * width, _packed(j, k) * width
                         else:
                             to = f + (k - size) * span + i * width
                             source = to + (j - i) * width
                         store(state, to, load(state, to, zero) + factor * load(state, source, zero))
                     store(state, corner, load(state, corner, zero) + factor * before)
 
-                # U and V of this point; V goes where the new g is built.
+                noise = load(work, mine + 2 * span, zero) * points[own, 1, n]
+                noise += load(work, mine + 2 * span + width, zero)
+                prior, pull = noise, e * inverse
+                e = load(work, innovation + now, zero)
+                e -= load(work, mine + 2 * span + 2 * width, zero)
                 second = False
                 for i in range(size):
                     at = i * width
@@ -185,49 +255,30 @@ def run_filter(
                         u = u * cosine + u_turn if second else u * cosine - u_turn
                         v = v * cosine + v_turn if second else v * cosine - v_turn
                         second = not second
-                    store(state, U + at, u)
-                    store(state, fresh + at, v)
-
-                noise = load(work, mine + 2 * span, zero) * points[own, 1, n]
-                noise += load(work, mine + 2 * span + width, zero)
-                residual = load(work, innovation + now, zero)
-                residual -= load(work, mine + 2 * span + 2 * width, zero)
-                prior = noise
-                cell = S
-                for i in range(size):
-                    at = i * width
                     phi = load(work, decays + layout[0, i] * CHUNK + now, zero)
-                    store(state, damping + at, phi)
-                    w_i, u_i = load(state, w + at, zero), load(state, U + at, zero)
-                    mean = phi * (load(state, f + at, zero) + w_i * e)
+                    g_i = load(state, g + at, zero)
+                    mean = phi * (load(state, f + at, zero) + g_i * pull)
                     store(state, f + at, mean)
-                    residual -= u_i * mean
-                    g_i = load(state, fresh + at, zero)
-                    prior += u_i * g_i
-                    for j in range(i):
-                        other = j * width
-                        s_ij = load(state, cell, zero) + w_i * load(state, g + other, zero)
-                        s_ij *= phi * load(state, damping + other, zero)
-                        store(state, cell, s_ij)
-                        g_i -= s_ij * load(state, U + other, zero)
-                        store(state, fresh + other, load(state, fresh + other, zero) - s_ij * u_i)
-                        cell += width
-                    s_ii = (load(state, cell, zero) + w_i * load(state, g + at, zero)) * (phi * phi)
-                    store(state, cell, s_ii)
-                    store(state, fresh + at, g_i - s_ii * u_i)
-                    cell += width
+                    store(state, g + at, v)  # The new g is built from V.
+                    store(state, last_g + at, g_i)
+                    store(state, U + at, u)
+                    store(state, damping + at, phi)
+                    e -= u * mean
+                    prior += u * v
+
+                offsets, odd = (g, last_g, U, damping), size % len(_BLOCK)
+                if len(unrolled):
+                    _advance_rows(lanes, unrolled, state, 0, offsets, inverse)
+                else:
+                    for i in range(odd):
+                        _advance_rows(lanes, _ONE_ROW, state, i, offsets, inverse)
+                    for i in range(odd, size, len(_BLOCK)):
+                        _advance_rows(lanes, _BLOCK, state, i, offsets, inverse)
 
                 d = noise
                 for i in range(size):
-                    at = i * width
-                    d += load(state, U + at, zero) * load(state, fresh + at, zero)
+                    d += load(state, U + i * width, zero) * load(state, g + i * width, zero)
                 inverse = reciprocal_above(d, prior * SINGULAR)
-                for i in range(size):
-                    at = i * width
-                    g_i = load(state, fresh + at, zero)
-                    store(state, g + at, g_i)
-                    store(state, w + at, g_i * inverse)
-                e = residual
                 store(work, innovation + now, e)
                 store(work, precision + now, inverse)
 
