@@ -153,7 +153,7 @@ def _sample(
         if len(recent) == 3 and max(recent) < (0.04 if steps else 0.02) and steps < 200:
             steps, recent = 2 * steps + 4, []
         missing = needed - report.effective_sample_size
-        wanted = min(missing / efficiency * (steps + 1), 3 * spent, 100_000)
+        wanted = min(missing / max([efficiency, *recent]) * (steps + 1), 3 * spent, 100_000)
         count = 8 * int(max(max(wanted, round_size, 0.3 * spent) / (steps + 1), 300) / 8)
 
 

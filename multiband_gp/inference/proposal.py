@@ -157,7 +157,7 @@ def first_proposal(target: Marginal, landscape: Landscape, ridges: bool) -> Prop
     components, shares = spanning, [0.7 * component.ln_mass for component in spanning]
     for place, (mode, component, period) in enumerate(families):
         members = []
-        if ridges and place < _MOST_RIDGED and component.ln_mass > families[0][1].ln_mass - 2.5:
+        if ridges and place < _MOST_RIDGED and component.ln_mass > families[0][1].ln_mass - 1.5:
             frozen = np.arange(target.dimension) == (period[0] if period else -1)
             members = along_ridges(target, mode, component, frozen)
         shares += [0.7 * component.ln_mass, *(0.7 * member.ln_mass - 1.2 for member in members)]
