@@ -75,8 +75,18 @@ def _outliers(result: Any) -> Iterator[Check]:
                 f"The {side.sum()} {'faint' if faint else 'bright'} points that were set aside "
                 f"repeat every {repeat.period:.6g} d, or a multiple of it (chance about "
                 f"{repeat.chance:.3f} or less). They may be {'eclipses' if faint else 'flares'}, "
-                "and not bad points.",
+                f"and not bad points.{_whole_cycle(result, repeat.period)}",
             )
+
+
+def _whole_cycle(result: Any, repeat: float) -> str:
+    """Two unlike eclipses look like one, at half the period, once the deepest points are gone."""
+    found = result.period.median
+    multiple = round(repeat / found)
+    slip = abs(multiple / repeat - 1 / found) * result.lc.span
+    if result.verdict == "no evidence" or multiple < 2 or slip > 0.5:
+        return ""
+    return f" That is {multiple} times the period found, and is probably the whole cycle."
 
 
 def _noise(result: Any) -> Iterator[Check]:

@@ -90,7 +90,9 @@ class StateSpaceSolver(Solver):
             error_scale_squared=none + 1, jitter_squared=none, offset=none, signal=None
         )
         residual, variance = StateSpaceSolver(merged).factor(plain).smoothed()
-        new = np.argsort(order)[len(known.time) :]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        new = places[len(known.time) :]
         return -residual[new], np.maximum(variance[new], 0)
 
 

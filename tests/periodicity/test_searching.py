@@ -231,3 +231,12 @@ def test_the_figure_and_the_notebook_view_keep_users_text_as_text(tmp_path):
     figure = result.plot()
     figure.savefig(tmp_path / "search.png")
     assert figure.axes[-1].get_xlabel() == "period (days)"
+
+
+@pytest.mark.parametrize(("waves", "is_named"), [(2, True), (1, False), (1.7, False)])
+def test_eclipses_at_twice_the_period_found_are_named_as_the_whole_cycle(waves, is_named):
+    lc = quasar(0.1, period=13.3 / waves, n=500)
+    eclipsed = lc.with_values(lc.value + ((lc.time / 13.3) % 1 < 0.025))
+    result = mgp.search(eclipsed, period=(5, 100), false_alarm=False, qpo=False)
+    message = check(result, "repeating outliers").message
+    assert ("2 times the period found" in message) == is_named
