@@ -16,7 +16,7 @@ from scipy.special import logsumexp
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
 from multiband_gp.inference.climb import climb, distinct
-from multiband_gp.inference.modes import Landscape, far_starts, with_mirrors
+from multiband_gp.inference.modes import Landscape, far_starts, with_climbs_from, with_mirrors
 from multiband_gp.inference.pivots import carried, repivoted
 from multiband_gp.inference.proposal import MOST_MODES, Proposal, component_beside, first_proposal
 from multiband_gp.inference.weights import effective_size, log_mean, normalised, pareto_k
@@ -166,13 +166,9 @@ def _with_missed_modes(
     starts += list(far_starts(target, heaviest.z)) if look_afar else []
     if not starts:
         return None
-    floor = heaviest.log_posterior - 5
-    found = climb(target, np.array(starts), tolerance=0.1, known=landscape.modes, floor=floor)
-    modes = distinct(landscape.modes + found)
-    before, after = (
-        logsumexp([mode.ln_mass for mode in each]) for each in (landscape.modes, modes)
-    )
-    return landscape._replace(modes=with_mirrors(target, modes)) if after > before + 0.7 else None
+    wider = with_climbs_from(target, landscape, np.array(starts))
+    before, after = (logsumexp([m.ln_mass for m in each.modes]) for each in (landscape, wider))
+    return wider if after > before + 0.7 else None
 
 
 def _worth_pooling(pool: list[tuple[Floats, Floats]]) -> list[tuple[Floats, Floats]]:
@@ -216,7 +212,7 @@ def _adapted(
             break
         point = z[heavy[share.argmax()]]
         before[share.argmax()] = -np.inf
-        unusual = np.argsort(-np.abs(point - np.median(z, 0)) / spread)[:2]
+        unusual = np.flatnonzero(target.leading | (np.abs(point - np.median(z, 0)) > 4 * spread))
         added = component_beside(target, proposal, point, list(unusual))
         proposal = proposal.with_component(added, float(np.clip(share.max(), 0.05, 0.3)))
     return proposal

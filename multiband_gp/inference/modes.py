@@ -76,7 +76,8 @@ def find_modes(
         trials = _at_peaks(target, random, axis, scores, modes[0].z, *starts[:2])
         trials = np.concatenate([trials, _takeovers(target, axis, scores, modes[0].z)])
         floor = modes[0].log_posterior - MARGIN
-        modes += climb(target, trials, margin=MARGIN, tolerance=0.1, known=modes, floor=floor)
+        # Where the noise has far to shrink, a climb's next step understates its prospects.
+        modes += climb(target, trials, margin=4 * MARGIN, tolerance=0.1, known=modes, floor=floor)
         modes = _with_multiples(target, random, axis, distinct(modes))
     return Landscape(with_mirrors(target, distinct(modes)), all_scans, starts)
 
@@ -96,6 +97,14 @@ def with_mirrors(target: Marginal, modes: list[Mode]) -> list[Mode]:
                 modes = merged
     heaviest = max(mode.ln_mass for mode in modes)
     return [mode for mode in modes if mode is modes[0] or mode.ln_mass > heaviest - MARGIN]
+
+
+def with_climbs_from(target: Marginal, landscape: Landscape, starts: Floats) -> Landscape:
+    """The landscape with any further modes of weight that ``starts`` (K, d) lead to."""
+    modes = landscape.modes
+    floor = max(modes, key=lambda mode: mode.ln_mass).log_posterior - MARGIN / 2
+    found = climb(target, starts, tolerance=0.1, known=modes, floor=floor)
+    return landscape._replace(modes=with_mirrors(target, distinct(modes + found)))
 
 
 def far_starts(target: Marginal, z: Floats) -> Floats:

@@ -10,13 +10,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from multiband_gp.arrays import Bools
+from multiband_gp.arrays import Bools, Floats
 from multiband_gp.inference.climb import Mode, climb
 from multiband_gp.inference.component import IDENTITY, Component, principal_axes
 from multiband_gp.model import Marginal
 
 # Strides are this many standard deviations long, and a ridge ends after this fall in ln mass.
-_STRIDE, _FALL, _MOST_STRIDES = 1.6, 3.0, 4
+_STRIDE, _FALL, _MOST_STRIDES = 1.6, 3.0, 7
+# The many other parameters' volume moves the shapes' mass off their peak, so they get more room.
+_WIDENING = 1.5
 # A parameter this well measured, against its prior, has a Gaussian posterior.
 _NARROW = 0.12
 
@@ -30,6 +32,8 @@ def along_ridges(target: Marginal, mode: Mode, parent: Component, frozen: Bools)
         for axis in np.flatnonzero(target.leading & ~frozen & (width > _NARROW))
         for sign in (-1, 1)
     ]
+    shapes = target.leading & ~frozen
+    shapes[[period.index for period in target.periods]] = False
     components = []
     for _ in range(_MOST_STRIDES):
         if not walkers:
@@ -45,17 +49,28 @@ def along_ridges(target: Marginal, mode: Mode, parent: Component, frozen: Bools)
             axis, stride, _ = walkers[found.start]
             precision = np.where(frozen | frozen[:, None], mode.precision, found.precision)
             found = replace(found, precision=precision)
-            # Each stride covers only its own stretch of the ridge.
+            # Strides lengthen as the ridge flattens, and each covers only its own stretch.
+            variance = np.linalg.inv(precision)[axis, axis]
+            stride *= np.clip(_STRIDE * np.sqrt(variance) / abs(stride), 1, 1.5)
             local = precision.copy()
-            local[axis, axis] += max(2.5 / stride**2 - 1 / np.linalg.inv(precision)[axis, axis], 0)
+            local[axis, axis] += max(2.5 / stride**2 - 1 / variance, 0)
             fall = mode.ln_mass - replace(found, precision=local).ln_mass
             if fall < _FALL + 1.5:
                 warps = (*parent.warps[:axis], IDENTITY, *parent.warps[axis + 1 :])
-                axes, ln_mass = principal_axes(local), parent.ln_mass - fall
+                axes = principal_axes(_widened(local, shapes & (np.arange(len(shapes)) != axis)))
+                ln_mass = parent.ln_mass - fall
                 components.append(
                     replace(parent, centre=found.z, axes=axes, warps=warps, ln_mass=ln_mass)
                 )
-            if fall < _FALL - 1.5:
+            if fall < _FALL - 1:
                 onward.append((axis, stride, found))
         walkers = onward
     return components
+
+
+def _widened(precision: Floats, chosen: Bools) -> Floats:
+    """More variance for the ``chosen`` axes; given those, the others are as they were."""
+    block, precision = np.ix_(chosen, chosen), precision.copy()
+    marginal = np.linalg.pinv(np.linalg.inv(precision)[block], hermitian=True)
+    precision[block] -= (1 - 1 / _WIDENING) * marginal
+    return precision

@@ -12,7 +12,7 @@ from multiband_gp.inference.exact import by_importance
 from multiband_gp.inference.faint import beside_null
 from multiband_gp.inference.importance import ROUGH
 from multiband_gp.inference.laplace import sum_of_modes
-from multiband_gp.inference.modes import Landscape
+from multiband_gp.inference.modes import Landscape, far_starts, with_climbs_from
 from multiband_gp.model import Marginal
 
 TOLERANCE = 0.15
@@ -30,10 +30,12 @@ def periodic_evidence(
 ) -> Evidence:
     """With no ``tolerance``, it is as precise as it needs to be beside the null and the rivals."""
     ln_z = max(mode.ln_mass for mode in landscape.modes)
-    if tolerance is None:
-        if any(ln_z < rival.ln_z - _OVERWHELMING for rival in rivals):
-            return sum_of_modes(target, landscape.modes, random)
-        tolerance = ROUGH if ln_z > null.ln_z + _OVERWHELMING else TOLERANCE
+    if tolerance is None and any(ln_z < rival.ln_z - _OVERWHELMING for rival in rivals):
+        return sum_of_modes(target, landscape.modes, random)
+    if is_overwhelming := ln_z > null.ln_z + _OVERWHELMING:
+        # The climbs began at the null's noise, and what is left beside such a signal is unlike it.
+        landscape = with_climbs_from(target, landscape, far_starts(target, landscape.modes[0].z))
+    tolerance = tolerance or (ROUGH if is_overwhelming else TOLERANCE)
     return beside_null(target, landscape, random, tolerance, null) or by_importance(
         target, random, tolerance, landscape=landscape
     )

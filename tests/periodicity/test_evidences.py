@@ -22,6 +22,18 @@ def test_a_faint_signals_evidence_from_the_nulls_samples(name, seed):
     assert abs(quick.ln_z - plain.ln_z) < 3 * np.hypot(quick.ln_z_error, plain.ln_z_error)
 
 
+def test_eighteen_bands_settle_quickly():
+    random = np.random.default_rng(0)
+    time, error = random.uniform(55_000, 58_000, 1000), 0.03 * random.lognormal(0, 0.3, 1000)
+    bands = np.resize([f"b{index:02}" for index in range(18)], 1000)
+    noise = mgp.ICM(mgp.kernels.DRW(100.0), W=np.linspace(0.2, 0.1, 18))
+    epochs = mgp.LightCurve(time, 0 * time, error, bands, unit="mag")
+    lc = mgp.Model(noise, offset=18.0, jitter=0.01).bind(epochs).simulate()
+    result = mgp.search(lc, false_alarm=False, qpo=False)
+    assert result.ln_bayes_factor < 0
+    assert max(each.diagnostics.evaluations for each in result.evidences.values()) < 100_000
+
+
 def test_a_clear_signal_is_not_taken_for_faint():
     evidences = mgp.search(quasar(0.08), false_alarm=False, qpo=False).evidences
     target, random = evidences["coherent"].posterior.target, np.random.default_rng(0)

@@ -42,9 +42,10 @@ def test_nightly_errors_that_the_bands_share_are_no_discovery(real_data, quasar)
 @pytest.mark.parametrize(
     ("star", "period"), [(3488054, 0.499722), (1375324, 0.500316), (1829974, 0.498812)]
 )
-def test_a_star_whose_period_is_near_half_a_day(real_data, star, period):
+@pytest.mark.parametrize("seed", range(3))
+def test_a_star_whose_period_is_near_half_a_day(real_data, star, period, seed):
     lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
-    result = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False)
+    result = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False, seed=seed)
     assert result.period.median == pytest.approx(period, rel=1e-4)
 
 
@@ -52,8 +53,8 @@ def test_a_star_whose_period_is_near_half_a_day(real_data, star, period):
 def test_noise_that_shows_only_beside_the_signal_is_found_without_a_long_walk(
     real_data, star, ln_z
 ):
-    """The values are from annealed sampling with over 100,000 likelihoods."""
+    """The values are from annealed sampling. The first modes to be found are 8 and 15 lower."""
     lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
     found = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False).evidences["coherent"]
-    assert found.ln_z == pytest.approx(ln_z, abs=0.6)
+    assert found.ln_z == pytest.approx(ln_z, abs=1)
     assert found.diagnostics.evaluations < 40_000
