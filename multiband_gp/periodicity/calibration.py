@@ -126,8 +126,10 @@ def calibrate(
         return FalseAlarm(ceiling, ceiling, True, 0, threshold, trials)
     if bound < min(100 * _SMALLEST, lines[1]):
         return FalseAlarm(bound, bound, True, 0, threshold, trials)
-    # Where the bound already settles the verdict, the order of magnitude is enough.
-    precision = 0.6 if bound < lines[1] / 10 else 0.4
+    # Near a verdict of "periodic", stopping early would miss the rare draws that count for most.
+    precision = 0.25 if threshold > 2.5 else 0.4
+    if bound < lines[1] / 10:  # That settles the verdict, so the order of magnitude is enough.
+        precision = 0.6
     # Above 0.5, too few plain draws win.
     found = _by_counting(statistic, random) if threshold < 0.5 else None
     probability, error, count = found or tail_probability(
