@@ -1,6 +1,5 @@
 """celerite2 and dynesty on the demo's light curve, used as their own tutorials use them."""
 
-import json
 
 import celerite2
 import dynesty
@@ -8,7 +7,7 @@ import numpy as np
 from celerite2 import terms
 
 import multiband_gp as mgp
-from benchmarks.timing import RESULTS, timed
+from benchmarks.timing import timed
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 
@@ -39,24 +38,14 @@ def qpo_term(variance, timescale, period):
 
 
 def dynesty_run():
-    """Seconds, ln Z and its error for ``TEN_PARAMETERS``; kept, since it takes a minute."""
-    kept = RESULTS / "dynesty.json"
-    if not kept.exists():
-        likelihood = celerite_likelihood(mgp.simulated_j0252())
-        low, high = np.array([(10, 1e4), (100, 3000), *[(0.01, 1)] * 4, *[(1e-3, 0.1)] * 4]).T
-        sampler = dynesty.NestedSampler(
-            lambda x: likelihood(qpo_term(1.0, *x[:2]), x[2:6], x[6:]),
-            lambda u: low * (high / low) ** u,
-            10,
-            rstate=np.random.default_rng(0),
-        )
-        seconds, _ = timed(lambda: sampler.run_nested(print_progress=False))
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.write_text(
-            json.dumps([seconds, sampler.results.logz[-1], sampler.results.logzerr[-1]])
-        )
-    return json.loads(kept.read_text())
-
-
-def dynesty_seconds():
-    return dynesty_run()[0]
+    """Seconds, ln Z and its error for ``TEN_PARAMETERS``."""
+    likelihood = celerite_likelihood(mgp.simulated_j0252())
+    low, high = np.array([(10, 1e4), (100, 3000), *[(0.01, 1)] * 4, *[(1e-3, 0.1)] * 4]).T
+    sampler = dynesty.NestedSampler(
+        lambda x: likelihood(qpo_term(1.0, *x[:2]), x[2:6], x[6:]),
+        lambda u: low * (high / low) ** u,
+        10,
+        rstate=np.random.default_rng(0),
+    )
+    seconds, _ = timed(lambda: sampler.run_nested(print_progress=False))
+    return seconds, sampler.results.logz[-1], sampler.results.logzerr[-1]

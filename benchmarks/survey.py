@@ -1,7 +1,7 @@
 """The survey's rate on the Stripe 82 quasars, and how it scales with workers and objects.
 
 Each run is the command in a new process, start-up included. The whole table takes about
-half an hour; MULTIBAND_GP_SURVEY_OBJECTS sets a smaller number of objects.
+ten minutes; MULTIBAND_GP_SURVEY_OBJECTS sets a smaller number of objects.
 """
 
 import os
@@ -53,7 +53,7 @@ def _run(frame, workers):
 
 
 def measure() -> list[dict]:
-    from benchmarks.peers import dynesty_seconds
+    from benchmarks.peers import dynesty_run
 
     frame = quasars(wanted_objects())
     count = frame["object"].nunique()
@@ -61,6 +61,7 @@ def measure() -> list[dict]:
     _run(quasars(4), 2)  # Compiles.
     small, small_memory, _ = _run(tenth, 1)
     one, memory, table = _run(frame, 1)
+    peer = dynesty_run()[0]
     two, _, again = _run(frame, 2)
     assert_frame_equal(table, again)
     TABLE.parent.mkdir(parents=True, exist_ok=True)
@@ -71,7 +72,7 @@ def measure() -> list[dict]:
             "work": f"Survey of {count:,} Stripe 82 quasars, for each object on one core",
             "peer": "one dynesty evidence on celerite2",
             "ours_seconds": one / count,
-            "peer_seconds": dynesty_seconds(),
+            "peer_seconds": peer,
             "target": 500,
             "note": f"{count / one:.1f} objects a second, {passed:.1%} past the screen; "
             f"1e7 such objects would take {one / count * 1e7 / 3600:,.0f} core-hours",
