@@ -26,7 +26,7 @@ def measure():
                 abs(tail.probability - truth) < 2 * error,
             )
         )
-    tails = [tail_probability(statistic, random, 19.0, 0.3) for _ in range(10)]
+    tails = [tail_probability(statistic, random, 19.0, 0.22) for _ in range(10)]
     probability, _, draws = np.mean(tails, axis=0)
     scatter = np.std([tail.probability for tail in tails], ddof=1) / probability
     measured = f"{probability:.1g} from {draws:,.0f} draws, with a scatter of {scatter:.0%}"

@@ -22,9 +22,9 @@ from multiband_gp.inference.importance import ROUGH
 from multiband_gp.periodicity import NoisePriors, SearchResult, search
 from multiband_gp.periodicity import screen as screening
 
-CALIBRATE_ABOVE = 1.0
+CALIBRATE_ABOVE = 0.5
 """The coherent ln B above which an object could be a candidate."""
-SURELY_WORTH_CALIBRATING = 3.0
+SURELY_WORTH_CALIBRATING = 1.5
 _TYPES = {
     "search": "string",
     "period": "float64",

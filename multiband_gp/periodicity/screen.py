@@ -32,7 +32,7 @@ from multiband_gp.solvers.detection import ln_ratios, occam_factors, orthonormal
 from multiband_gp.solvers.scan import gram
 
 PASS_ABOVE = 0.0
-"""Candidates start near ln B = 1.4, which the screen can underestimate by as much."""
+"""Candidates start near ln B = 0.8, which the screen can underestimate by as much."""
 _REFITTED_PEAKS = 2
 _RESCANNED_PEAKS = 9
 
