@@ -31,7 +31,8 @@ def measure():
     scatter = np.std([tail.probability for tail in tails], ddof=1) / probability
     measured = f"{probability:.1g} from {draws:,.0f} draws, with a scatter of {scatter:.0%}"
     met = probability <= 1e-9 and draws <= 1100 and scatter < 0.6
-    return [*rows, row("A statistic of 19, ten times", "1e-9 in about 1,000 draws", measured, met)]
+    target = "1e-9 in about 1,000 draws, with a scatter under 60%"
+    return [*rows, row("A statistic of 19, ten times", target, measured, met)]
 
 
 if __name__ == "__main__":
