@@ -1,6 +1,5 @@
 """celerite2 and dynesty on the demo's light curve, used as their own tutorials use them."""
 
-
 import celerite2
 import dynesty
 import numpy as np
