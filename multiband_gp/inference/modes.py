@@ -79,7 +79,7 @@ def find_modes(
         # Where the noise has far to shrink, a climb's next step understates its prospects.
         modes += climb(target, trials, margin=4 * MARGIN, tolerance=0.1, known=modes, floor=floor)
         modes = _with_multiples(target, random, axis, distinct(modes))
-    return Landscape(with_mirrors(target, distinct(modes)), all_scans, starts)
+    return Landscape(with_mirrors(target, modes), all_scans, starts)
 
 
 def with_mirrors(target: Marginal, modes: list[Mode]) -> list[Mode]:
@@ -110,9 +110,7 @@ def with_climbs_from(target: Marginal, landscape: Landscape, starts: Floats) -> 
 def far_starts(target: Marginal, z: Floats) -> Floats:
     """``z`` with ordinary white noise, and each shape or size in turn far out in its prior."""
     z = np.where(target.owners == "series", 0.0, z)
-    is_free = target.leading & ~np.char.startswith(target.names, "W")
-    is_free[[axis.index for axis in target.periods]] = False
-    moved = np.eye(len(z), dtype=bool)[is_free]
+    moved = np.eye(len(z), dtype=bool)[target.aperiodic & ~np.char.startswith(target.names, "W")]
     return np.concatenate([np.where(moved, end, z) for end in (-3.5, 3.5)])
 
 

@@ -32,8 +32,7 @@ def along_ridges(target: Marginal, mode: Mode, parent: Component, frozen: Bools)
         for axis in np.flatnonzero(target.leading & ~frozen & (width > _NARROW))
         for sign in (-1, 1)
     ]
-    shapes = target.leading & ~frozen
-    shapes[[period.index for period in target.periods]] = False
+    shapes = target.aperiodic & ~frozen
     components = []
     for _ in range(_MOST_STRIDES):
         if not walkers:

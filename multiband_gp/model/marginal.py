@@ -48,6 +48,9 @@ class Marginal:
                 integrated = any(b.linear and b.owner == block.owner for b in layout.blocks)
                 has_phase = block.owner.startswith("signal") and not integrated and len(others) > 0
                 self.periods.append(PeriodAxis(index, block.prior, others, has_phase))
+        self.aperiodic = self.leading.copy()
+        """(dimension,) the ``leading`` axes that are not periods."""
+        self.aperiodic[[axis.index for axis in self.periods]] = False
 
     def natural(self, z: Floats) -> Floats:
         """(S, P) in natural units, with the linear parameters at their prior means."""
