@@ -14,7 +14,7 @@ from numbers import Integral
 from typing import Any
 
 from multiband_gp.errors import InputError
-from multiband_gp.solvers.cores import thread_count
+from multiband_gp.solvers import thread_count
 
 LOOPBACK = "127.0.0.1"
 _STARTUP_SECONDS = 300

@@ -16,7 +16,7 @@ from scipy.special import logsumexp, ndtr
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
-from multiband_gp.inference.weights import effective_size, normalised
+from multiband_gp.inference import effective_size, normalised
 from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
 
 SLOPES = 1.0, 5.0

@@ -18,11 +18,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from multiband_gp.data import cells
-from multiband_gp.data.loading import as_table, load_file
-from multiband_gp.data.sniffing import Shape, sniff, split
-from multiband_gp.data.table import Table, column_names
-from multiband_gp.data.text import load_text
+from multiband_gp.data import (
+    Shape,
+    Table,
+    as_table,
+    cells,
+    column_names,
+    load_file,
+    load_text,
+    sniff,
+    split,
+)
 
 CHUNK_ROWS = 200_000
 _CHUNK_CHARACTERS = 8_000_000

@@ -22,7 +22,7 @@ from multiband_gp.printing import Printable, Table
 from multiband_gp.priors import LogNormal, Prior
 from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
 from multiband_gp.priors.tabulated import Quantiles, Tabulated
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 FEWEST_OBJECTS = 10
 _SAMPLES = 256

@@ -10,15 +10,25 @@ from typing import Any
 
 import pandas as pd
 
-from multiband_gp.data import LightCurve, clean, count_dropped, read, recognise
-from multiband_gp.data.cleaning import NEGATIVE_ERROR
-from multiband_gp.data.filenames import bands_named
-from multiband_gp.data.layout import Layout
-from multiband_gp.data.merging import Part, check_usable, merge, without_duplicates
-from multiband_gp.data.roles import Columns
-from multiband_gp.data.sources import Source
-from multiband_gp.data.table import Table
-from multiband_gp.data.units import MAGNITUDE, standard_unit
+from multiband_gp.data import (
+    MAGNITUDE,
+    NEGATIVE_ERROR,
+    Columns,
+    Layout,
+    LightCurve,
+    Part,
+    Source,
+    Table,
+    bands_named,
+    check_usable,
+    clean,
+    count_dropped,
+    merge,
+    read,
+    recognise,
+    standard_unit,
+    without_duplicates,
+)
 from multiband_gp.errors import ConvergenceError, InputError
 
 _FEWEST_ROWS = 20

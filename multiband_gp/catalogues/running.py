@@ -21,12 +21,11 @@ from multiband_gp.catalogues.partitions import CHUNK_ROWS, InMemory
 from multiband_gp.catalogues.reading import Reader, reason
 from multiband_gp.catalogues.sources import Objects, Rows
 from multiband_gp.catalogues.workspace import SETTINGS, Workspace
-from multiband_gp.data import LightCurve
-from multiband_gp.data.layout import Layout
+from multiband_gp.data import Layout, LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.periodicity import search
 from multiband_gp.periodicity.screen import screen
-from multiband_gp.solvers.cores import threads
+from multiband_gp.solvers import threads
 
 OK = "ok"
 _MOST_BUCKETS = 4096

@@ -27,11 +27,7 @@ from multiband_gp.catalogues.partitions import (
     partitions_of,
 )
 from multiband_gp.catalogues.reading import Reader, needed_columns, reason
-from multiband_gp.data import LightCurve, filenames
-from multiband_gp.data.layout import Layout
-from multiband_gp.data.loading import as_table
-from multiband_gp.data.sources import one_source
-from multiband_gp.data.table import Table
+from multiband_gp.data import Layout, LightCurve, Table, as_table, filenames, one_source
 from multiband_gp.errors import InputError
 
 _NOT_DATA = re.compile(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from multiband_gp.arrays import Floats
 from multiband_gp.catalogues.running import OK
-from multiband_gp.inference.significance import after_trials
+from multiband_gp.inference import after_trials
 from multiband_gp.periodicity.calibration import CANDIDATE_BELOW
 from multiband_gp.periodicity.result import verdict_for
 from multiband_gp.printing import Printable, Table

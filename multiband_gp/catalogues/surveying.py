@@ -18,7 +18,7 @@ from multiband_gp.catalogues.study import Study, checked_period, checked_priors
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import ConvergenceError, require_count
 from multiband_gp.files import atomic_path
-from multiband_gp.inference.importance import ROUGH
+from multiband_gp.inference import ROUGH
 from multiband_gp.periodicity import NoisePriors, SearchResult, search
 from multiband_gp.periodicity import screen as screening
 

@@ -54,7 +54,7 @@ def as_json(record: Mapping[str, Any]) -> Writer:
 
 
 def as_csv(table: pd.DataFrame) -> Writer:
-    from multiband_gp.data.writing import write_table
+    from multiband_gp.data import write_table
 
     return lambda path: write_table(table, path)
 

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from multiband_gp.arrays import Bools, Floats, Ints
-from multiband_gp.data import LightCurve
-from multiband_gp.data.units import MAG_PER_LN_FLUX
+from multiband_gp.data import MAG_PER_LN_FLUX, LightCurve
 from multiband_gp.errors import InputError
 
 MIN_DAYS = 30

@@ -14,7 +14,7 @@ from multiband_gp.errors import InputError
 from multiband_gp.flares.pipeline import Settings, classify, combine, find_periods, time_tolerance
 from multiband_gp.flares.surrogates import Surrogates
 from multiband_gp.progress import progress_bar
-from multiband_gp.solvers.cores import spread, thread_count
+from multiband_gp.solvers import spread, thread_count
 
 _ATTEMPTS = 2
 # XGBoost releases the GIL and the steps between do not, so more threads only wait.

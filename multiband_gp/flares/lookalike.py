@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import LightCurve
-from multiband_gp.data.units import YEAR
+from multiband_gp.data import YEAR, LightCurve
 from multiband_gp.flares.template import daily_walk
 
 _START = 41_000.0

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Bools, Floats
 from multiband_gp.errors import InputError
-from multiband_gp.solvers.compiled import compiled
+from multiband_gp.solvers import compiled
 
 MIN_OUTBURSTS = 3
 # In tolerances: with a shorter period, over half of all days are on time.

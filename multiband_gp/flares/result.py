@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from multiband_gp.arrays import Bools, Floats
-from multiband_gp.data.units import YEAR
+from multiband_gp.data import YEAR
 from multiband_gp.flares.checks import HeldOut
 from multiband_gp.flares.recurrence import Scan
 from multiband_gp.printing import Table

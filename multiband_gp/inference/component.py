@@ -15,8 +15,7 @@ from scipy.special import gammaln, ndtr, ndtri
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.inference.climb import Mode
 from multiband_gp.model import Marginal
-from multiband_gp.solvers.compiled import compiled
-from multiband_gp.solvers.elementary import split
+from multiband_gp.solvers import compiled, split
 
 _SLICE = np.array([-9, -5, -3, -1.9, -0.9, 0, 0.9, 1.9, 3, 5, 9])
 _FINE = np.sinh(np.linspace(-3, 3, 121)) * 1.6

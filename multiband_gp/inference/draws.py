@@ -10,7 +10,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.inference.posterior import Posterior
 from multiband_gp.model import Problem
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 
 def posterior_of(result: Any) -> Posterior | None:

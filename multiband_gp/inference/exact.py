@@ -21,7 +21,7 @@ from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.surrogate import stand_ins
 from multiband_gp.inference.weights import log_mean
 from multiband_gp.model import Marginal
-from multiband_gp.solvers.dense import dense_seconds
+from multiband_gp.solvers import dense_seconds
 
 _SLOWEST_DENSE = 0.1
 """Seconds for one likelihood, of which sampling needs tens of thousands: about 2,000 points."""

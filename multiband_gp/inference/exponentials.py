@@ -14,8 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.solvers.compiled import compiled
-from multiband_gp.solvers.cores import spread
+from multiband_gp.solvers import compiled, spread
 
 _REACH = 4
 _ORDERS = 1, 2, 4

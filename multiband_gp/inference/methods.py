@@ -11,7 +11,7 @@ from multiband_gp.errors import InputError
 from multiband_gp.inference.result import Evidence
 from multiband_gp.model import Marginal, Model
 from multiband_gp.model.description import require_model
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 # Each module has ``by_<method>``, and loads on first use: some need TensorFlow or scikit-learn.
 _MODULES = {

@@ -18,7 +18,7 @@ from multiband_gp.inference.importance import Diagnostics, Draws
 from multiband_gp.inference.weights import log_mean
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.priors import Normal, Uniform
-from multiband_gp.solvers.state_space import StateSpaceSolver
+from multiband_gp.solvers import StateSpaceSolver
 
 _TRIES = 32
 _NUMBERS_AT_ONCE = 1_000_000

@@ -21,7 +21,7 @@ from multiband_gp.model import Marginal, Problem
 from multiband_gp.model.description import LMC
 from multiband_gp.priors import Prior
 from multiband_gp.priors.parameters import Parameter
-from multiband_gp.solvers.dense import dense_seconds
+from multiband_gp.solvers import dense_seconds
 
 LEVELS = 3
 _LEAST_GAIN = 2.5

@@ -11,7 +11,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.inference.draws import best_of, problem_of
 from multiband_gp.printing import Printable, Table
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import LightCurve
-from multiband_gp.data.filters import UNNAMED_BAND
+from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.errors import InputError
 
 MAX_POINTS = 5_000

@@ -10,8 +10,7 @@ from multiband_gp.kernels import Kernel
 from multiband_gp.kernels.foreign import Foreign
 from multiband_gp.model.description import LMC, Model
 from multiband_gp.model.problem import Problem
-from multiband_gp.solvers import Solver, choose_solver
-from multiband_gp.solvers.general import GeneralSolver
+from multiband_gp.solvers import GeneralSolver, Solver, choose_solver
 
 
 class ForeignProblem(Problem):

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.solvers import Batch
-from multiband_gp.solvers.gradient import linearise
+from multiband_gp.solvers import Batch, linearise
 
 if TYPE_CHECKING:
     from multiband_gp.model.problem import Problem

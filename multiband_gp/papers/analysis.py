@@ -12,8 +12,7 @@ from scipy.special import expit, ndtri_exp
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Comparison, Interval
-from multiband_gp.inference.significance import after_trials, to_sigma
+from multiband_gp.inference import Comparison, Interval, after_trials, to_sigma
 from multiband_gp.periodicity.period import Period, summarise
 from multiband_gp.printing import Table
 

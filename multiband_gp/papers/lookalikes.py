@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from multiband_gp.data import LightCurve
-from multiband_gp.data.units import YEAR
+from multiband_gp.data import YEAR, LightCurve
 from multiband_gp.kernels import DRW, Cosine, Driven, StretchedExponential
 from multiband_gp.model import ICM, Model
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import LightCurve
-from multiband_gp.data.preparation import median_shifts
+from multiband_gp.data import LightCurve, median_shifts
 from multiband_gp.kernels import DRW, Cosine, Driven, Scaled, StretchedExponential
 from multiband_gp.model import ICM, Model
 from multiband_gp.model.scales import LightCurveScales

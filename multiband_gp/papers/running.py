@@ -9,8 +9,7 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Comparison, compare
-from multiband_gp.inference.draws import is_dense
+from multiband_gp.inference import Comparison, compare, is_dense
 from multiband_gp.model import Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.periodicity.cleaning import FEWEST_POINTS

@@ -16,7 +16,7 @@ from multiband_gp.inference import Posterior
 from multiband_gp.papers import zhu_thrane
 from multiband_gp.papers.analysis import Analysis, period_text
 from multiband_gp.printing import Printable, Table
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 _POSTERIOR_DRAWS = 20
 _NUMBERS_AT_ONCE = 2_000_000

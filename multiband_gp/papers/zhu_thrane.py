@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from multiband_gp.data import LightCurve
-from multiband_gp.data.units import MAG_PER_LN_FLUX, YEAR
+from multiband_gp.data import MAG_PER_LN_FLUX, YEAR, LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.kernels import DRW, Cosine, Driven, StretchedExponential
 from multiband_gp.model import ICM, Model

@@ -14,10 +14,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference import Evidence
+from multiband_gp.inference import Evidence, after_trials, resample, to_sigma
 from multiband_gp.inference.periodogram import frequency_grid, shapes_for
-from multiband_gp.inference.significance import after_trials, to_sigma
-from multiband_gp.inference.weights import resample
 from multiband_gp.periodicity.bank import noise_bank
 from multiband_gp.periodicity.statistic import Statistic
 

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from multiband_gp.arrays import Bools, Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference.climb import climb
+from multiband_gp.inference import climb
 from multiband_gp.inference.periodogram import quick_noise
 from multiband_gp.model import Marginal
 from multiband_gp.model.scales import LightCurveScales

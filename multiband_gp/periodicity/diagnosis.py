@@ -9,15 +9,13 @@ import numpy as np
 from scipy.special import kolmogorov, logsumexp, ndtr
 
 from multiband_gp.arrays import Bools, Floats
-from multiband_gp.inference import Evidence
+from multiband_gp.inference import Evidence, effective_size
 from multiband_gp.inference.periodogram import Periodogram, frequency_grid, scan, shapes_for
-from multiband_gp.inference.weights import effective_size
 from multiband_gp.periodicity.bank import noise_bank
 from multiband_gp.periodicity.calibration import PERIODIC_BELOW
 from multiband_gp.periodicity.statistic import ln_frequency_prior
 from multiband_gp.priors.joint import AMPLITUDE_SIGMA
-from multiband_gp.solvers import Factor
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import Factor, numerics
 from multiband_gp.solvers.scan import Templates, gram
 
 SHARES_OF_DATA = (1 / 3, 2 / 3, 1.0)

@@ -7,12 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference import Evidence
-from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.faint import beside_null
-from multiband_gp.inference.importance import ROUGH
-from multiband_gp.inference.laplace import sum_of_modes
-from multiband_gp.inference.modes import Landscape, far_starts, with_climbs_from
+from multiband_gp.inference import (
+    ROUGH,
+    Evidence,
+    Landscape,
+    beside_null,
+    by_importance,
+    far_starts,
+    sum_of_modes,
+    with_climbs_from,
+)
 from multiband_gp.model import Marginal
 
 TOLERANCE = 0.15

@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.climb import Mode, climb, found_any
+from multiband_gp.inference import Mode, climb, found_any
 from multiband_gp.inference.periodogram import band_sizes
 from multiband_gp.kernels import DRW, QPO, BendingPowerLaw, Scaled
 from multiband_gp.model import ICM, Marginal, Model

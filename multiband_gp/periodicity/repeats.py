@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.solvers.compiled import compiled
+from multiband_gp.solvers import compiled
 
 _FEWEST_EVENTS, _MOST_EVENTS = 5, 20
 # Two events coincide when their phases differ by less than this share of a cycle.

@@ -11,9 +11,7 @@ from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.inference import Evidence, Posterior
-from multiband_gp.inference.draws import periods_of
-from multiband_gp.inference.weights import normalised
+from multiband_gp.inference import Evidence, Posterior, normalised, periods_of
 from multiband_gp.periodicity.calibration import CANDIDATE_BELOW, PERIODIC_BELOW, FalseAlarm
 from multiband_gp.periodicity.checks import Check, run_checks
 from multiband_gp.periodicity.diagnosis import Diagnosis, Sensitivity

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.inference.climb import Mode, climb
+from multiband_gp.inference import Mode, climb
 from multiband_gp.inference.periodogram import Shapes, frequency_grid, scan, shapes_for
 from multiband_gp.model import Marginal
 from multiband_gp.periodicity import cleaning
@@ -27,7 +27,7 @@ from multiband_gp.periodicity.searching import period_range
 from multiband_gp.periodicity.statistic import ln_frequency_prior
 from multiband_gp.priors import LogUniform
 from multiband_gp.signals import Waveform
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 from multiband_gp.solvers.detection import ln_ratios, occam_factors, orthonormalise
 from multiband_gp.solvers.scan import gram
 

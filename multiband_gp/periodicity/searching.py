@@ -9,10 +9,13 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.inference.draws import periods_of
-from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.methods import check_tolerance
-from multiband_gp.inference.modes import find_modes, scanned_periods
+from multiband_gp.inference import (
+    by_importance,
+    check_tolerance,
+    find_modes,
+    periods_of,
+    scanned_periods,
+)
 from multiband_gp.inference.periodogram import (
     band_sizes,
     checked_periods,
@@ -33,7 +36,7 @@ from multiband_gp.periodicity.models import (
 )
 from multiband_gp.periodicity.result import SearchResult
 from multiband_gp.progress import progress_bar
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 _STAGES = ("null", "coherent", "qpo", "periodic", "calibration")
 

@@ -13,13 +13,12 @@ import numpy as np
 from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference import Evidence
+from multiband_gp.inference import Evidence, resample
 from multiband_gp.inference.periodogram import Shapes, smooth_norms
-from multiband_gp.inference.weights import resample
 from multiband_gp.model import Marginal
 from multiband_gp.periodicity.bank import Bank
 from multiband_gp.periodicity.cleaning import outlying_parts
-from multiband_gp.solvers.cores import spread
+from multiband_gp.solvers import spread
 from multiband_gp.solvers.detection import (
     ln_ratios,
     ln_weighted_sums,

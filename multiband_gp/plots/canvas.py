@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import LightCurve
-from multiband_gp.data.filters import UNNAMED_BAND
+from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.model import Problem
 from multiband_gp.plots.style import MARKERS, band_colours, panels, plain, unshown
 

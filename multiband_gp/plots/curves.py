@@ -9,11 +9,11 @@ from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.inference.draws import best_of, draws_of, is_dense, periods_of, problem_of
+from multiband_gp.inference import best_of, draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import Problem
 from multiband_gp.plots.canvas import draw_points, levelled, tracks
 from multiband_gp.signals import Epochs
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 
 _LEVELS = ndtr(np.array([-1.0, 0.0, 1.0]))
 _TIMES = 900

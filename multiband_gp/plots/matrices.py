@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from multiband_gp.errors import InputError
-from multiband_gp.inference.coregion import band_covariances, correlation
-from multiband_gp.inference.draws import problem_of
+from multiband_gp.inference import band_covariances, correlation, problem_of
 from multiband_gp.plots.style import panels, plain
 
 _MOST_NUMBERED = 8

@@ -11,11 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from multiband_gp.arrays import Floats
 from multiband_gp.classical import Power, discrete_correlation, lomb_scargle, window_function
-from multiband_gp.data import LightCurve
-from multiband_gp.data.filters import UNNAMED_BAND
+from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Posterior
-from multiband_gp.inference.draws import best_of, problem_of
+from multiband_gp.inference import Posterior, best_of, problem_of
 from multiband_gp.plots.curves import bands
 from multiband_gp.plots.style import band_colours, new_figure, panels, plain
 

@@ -13,8 +13,7 @@ from scipy.ndimage import gaussian_filter
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Posterior
-from multiband_gp.inference.draws import posterior_of
+from multiband_gp.inference import Posterior, posterior_of
 from multiband_gp.plots.style import panels, plain
 
 _MOST_DEFAULT, _MOST = 6, 20

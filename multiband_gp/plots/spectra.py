@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data.filters import UNNAMED_BAND
+from multiband_gp.data import UNNAMED_BAND
 from multiband_gp.errors import InputError
 from multiband_gp.plots.style import band_colours, panels, plain
 from multiband_gp.spectral import Conditioned, Intervals, Spectra, Spectrum, spectrum

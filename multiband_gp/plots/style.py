@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure, FigureBase
 
-from multiband_gp.data.filters import UNNAMED_BAND, wavelength
+from multiband_gp.data import UNNAMED_BAND, wavelength
 from multiband_gp.errors import InputError
 
 # The usual colours of u, B, g, V, r, i, z and y, at their wavelengths in Å, and a ramp beyond.

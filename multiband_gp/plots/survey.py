@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from multiband_gp.data.units import YEAR
+from multiband_gp.data import YEAR
 from multiband_gp.plots.search import search_figure
 from multiband_gp.plots.style import new_figure, panels, plain
 

@@ -19,7 +19,7 @@ from multiband_gp.reverberation.pair import Pair
 from multiband_gp.reverberation.response import correlation
 from multiband_gp.reverberation.result import Lag, Lags, interval_of, modes_of, reference_lag
 from multiband_gp.reverberation.sampling import sample_both
-from multiband_gp.solvers.cores import numerics, spread
+from multiband_gp.solvers import numerics, spread
 
 FEWEST_IN_REFERENCE = 5
 MOST_POINTS = 500_000

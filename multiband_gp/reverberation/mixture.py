@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.inference.weights import resample
+from multiband_gp.inference import resample
 from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
 
 

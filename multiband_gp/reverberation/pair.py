@@ -21,7 +21,7 @@ from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.reverberation.pair_filter import WIDTH, filter_pair
 from multiband_gp.reverberation.response import Echo, kept_apart, states
 from multiband_gp.reverberation.seasons import overlap
-from multiband_gp.solvers.cores import spread
+from multiband_gp.solvers import spread
 
 # The axes. The timescales are the driver's and each band's own, and the noise has one axis a
 # series. The lag comes last, so that the null can leave it out.

@@ -11,9 +11,16 @@ import numpy as np
 from numba import carray
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.compiled import compiled, inlined
-from multiband_gp.solvers.elementary import decay
-from multiband_gp.solvers.lanes import load, on_stack, reciprocal_above, store, zeros
+from multiband_gp.solvers import (
+    compiled,
+    decay,
+    inlined,
+    load,
+    on_stack,
+    reciprocal_above,
+    store,
+    zeros,
+)
 
 WIDTH = 8
 OFFSET_SIGMA = 10.0

@@ -17,7 +17,7 @@ from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
-from multiband_gp.inference.weights import effective_size, log_mean, normalised, resample
+from multiband_gp.inference import effective_size, log_mean, normalised, resample
 from multiband_gp.reverberation import pair as axes
 from multiband_gp.reverberation.mixture import Mixture, fitted
 from multiband_gp.reverberation.pair import Pair

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.weights import normalised
+from multiband_gp.inference import normalised
 from multiband_gp.reverberation import pair as axes
 from multiband_gp.reverberation.mixture import Mixture, independent, standard
 from multiband_gp.reverberation.pair import Pair

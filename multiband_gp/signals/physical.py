@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data.units import MAG_PER_LN_FLUX
+from multiband_gp.data import MAG_PER_LN_FLUX
 from multiband_gp.priors import LogUniform, Normal, Uniform
 from multiband_gp.priors.joint import BandAmplitudes
 from multiband_gp.priors.parameters import Scales, parameter, period_parameter

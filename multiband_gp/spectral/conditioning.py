@@ -9,12 +9,11 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.inference.draws import draws_of, is_dense, periods_of, problem_of
+from multiband_gp.inference import draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import Problem
 from multiband_gp.model.coregion import BoundICM
 from multiband_gp.signals import Epochs
-from multiband_gp.solvers import Batch, Observations, Process, choose_solver
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import Batch, Observations, Process, choose_solver, numerics
 from multiband_gp.spectral.matrix import Complexes
 from multiband_gp.spectral.summary import MOST_NUMBERS, Spectra
 

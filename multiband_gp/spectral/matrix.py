@@ -14,7 +14,7 @@ from multiband_gp.model import Problem
 from multiband_gp.model.mean import BoundSignal, BoundWaves
 from multiband_gp.model.problem import Theta
 from multiband_gp.signals import Epochs
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 from multiband_gp.spectral.parts import fourier_series, parts_of
 
 Complexes = NDArray[np.complex128]

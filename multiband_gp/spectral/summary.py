@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.draws import draws_of, is_dense, periods_of, problem_of
+from multiband_gp.inference import draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import Problem
 from multiband_gp.printing import Printable, Table, with_errors
 from multiband_gp.spectral import matrix

@@ -11,8 +11,7 @@ import numpy as np
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference.comparison import Comparison
-from multiband_gp.inference.posterior import Posterior
+from multiband_gp.inference import Comparison, Posterior
 from multiband_gp.kernels.foreign import Foreign, leaves
 from multiband_gp.kernels.gpflow import is_gpflow, translate
 from multiband_gp.kernels.tensors import as_tensors

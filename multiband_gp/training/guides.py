@@ -8,14 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.inference.draws import is_dense
-from multiband_gp.inference.surrogate import stand_in
+from multiband_gp.inference import is_dense, stand_in
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.model.foreign import ForeignProblem
 from multiband_gp.priors import Cauchy, Normal
-from multiband_gp.solvers import Batch, Observations, Solver
-from multiband_gp.solvers.dense import DenseSolver
-from multiband_gp.solvers.general import GeneralSolver
+from multiband_gp.solvers import Batch, DenseSolver, GeneralSolver, Observations, Solver
 
 _THINNED_POINTS, _RUN = 200, 3
 # From this many series and points on, offsets are quicker to climb than to integrate.

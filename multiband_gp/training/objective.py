@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.climb import score
+from multiband_gp.inference import score
 from multiband_gp.model import Problem
 from multiband_gp.training.coordinates import Coordinates
 

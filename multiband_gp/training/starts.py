@@ -8,9 +8,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.inference.climb import Mode, climb, distinct
-from multiband_gp.inference.draws import is_dense
-from multiband_gp.inference.modes import Landscape, find_modes
+from multiband_gp.inference import Landscape, Mode, climb, distinct, find_modes, is_dense
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.training.coordinates import support
 from multiband_gp.training.guides import Thinned, thinned, with_plain_offsets, worth_thinning

@@ -14,7 +14,7 @@ from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.model import Model, Problem
 from multiband_gp.model.description import require_model
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 from multiband_gp.training.guides import guide_for
 from multiband_gp.training.monitor import monitoring
 from multiband_gp.training.objective import Objective, Point

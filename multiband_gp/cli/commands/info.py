@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from multiband_gp.data.summary import describe
+    from multiband_gp.data import describe
 
     lc = options.read_files(arguments)
     record = {

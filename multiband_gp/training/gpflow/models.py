@@ -11,7 +11,7 @@ import tensorflow as tf
 from multiband_gp.arrays import Floats
 from multiband_gp.model import Problem
 from multiband_gp.model.foreign import ForeignProblem
-from multiband_gp.solvers.cores import numerics
+from multiband_gp.solvers import numerics
 from multiband_gp.training.gpflow.bridge import from_numpy, with_gradient
 from multiband_gp.training.gpflow.parts import ErrorBars, Multiband, OffsetsAndSignals, completed
 
