@@ -40,11 +40,14 @@ class Printable:
     def table(self) -> Table:
         raise NotImplementedError
 
+    def _shown(self) -> list[Table]:
+        return [self.table()]
+
     def __repr__(self) -> str:
-        return self.table().text()
+        return "\n\n".join(table.text() for table in self._shown())
 
     def _repr_html_(self) -> str:
-        return self.table().html()
+        return "".join(table.html() for table in self._shown())
 
 
 def with_errors(median: float, low: float, high: float) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
+Progress = bool | None
+"""``progress=``: True or False, or None for a bar after a second in a terminal or a notebook."""
 Advance = Callable[[str], None]
 """Counts one piece of the work as done, and shows a note beside the bar."""
 
@@ -16,7 +18,7 @@ _WITH_ESTIMATE = "{elapsed}, {remaining} left"
 
 @contextmanager
 def progress_bar(
-    title: str, unit: str, total: int | None = None, *, shown: bool | None = None
+    title: str, unit: str, total: int | None = None, *, shown: Progress = None
 ) -> Iterator[Advance]:
     """Unless ``shown`` decides, the bar appears after a second, in a terminal or a notebook.
 

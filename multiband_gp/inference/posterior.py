@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,30 +11,13 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.inference.weights import normalised, resample
 from multiband_gp.model import Marginal
-from multiband_gp.printing import Printable, Table, with_errors
+from multiband_gp.printing import Printable, Table
+from multiband_gp.results import Interval
 
 if TYPE_CHECKING:
     import pandas as pd
 
 N_SAMPLES = 2_000
-
-
-@dataclass(frozen=True)
-class Interval:
-    """The 50, 16 and 84% points of a distribution."""
-
-    median: float
-    low: float
-    high: float
-
-    @staticmethod
-    def of(values: Floats, weights: Floats) -> Interval:
-        order = np.argsort(values)
-        below = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
-        return Interval(*map(float, np.interp([0.5, 0.1587, 0.8413], below, values[order])))
-
-    def __str__(self) -> str:
-        return with_errors(self.median, self.low, self.high)
 
 
 class Posterior(Printable, Mapping[str, Floats]):
