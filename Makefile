@@ -54,7 +54,7 @@ $(VENV)/.package: setup.cfg | $(BIN)/python
 	touch $@
 
 $(VENV)/.everything: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[mogptk,outbursts,survey,dev]"
+	$(BIN)/pip install --quiet --editable ".[gpflow,arviz,nested,mogptk,outbursts,survey,dev]"
 	touch $@ $(VENV)/.package
 
 # EzTaoX brings an old JAX, so the benchmarks keep it apart.

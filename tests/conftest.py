@@ -1,14 +1,31 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import matplotlib
 import pytest
 from hypothesis import settings
 
+from multiband_gp.extras import EXTRAS
+
 os.environ["MULTIBAND_GP_OFFLINE"] = "1"
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A test that reaches a library whose extra is not installed is skipped."""
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if error.name in EXTRAS and not find_spec(error.name):
+            pytest.skip(f"needs the extra {EXTRAS[error.name]}")
+        raise
+
+
+pytest_runtest_setup = pytest_runtest_call
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader left, as `| head` does; Python would complain again as it flushed on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except InputError as error:
+    except (InputError, ModuleNotFoundError) as error:
         return _fail(str(error), 2)
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
