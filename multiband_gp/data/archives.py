@@ -6,7 +6,8 @@ import numpy as np
 
 from multiband_gp.arrays import Bools, Floats
 from multiband_gp.data import cells
-from multiband_gp.data.layout import UPPER_LIMIT, Archive, Cut, Measure
+from multiband_gp.data.layout import Archive, Cut, Measure
+from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.table import Table
 from multiband_gp.data.units import MAG_PER_LN_FLUX, MAGNITUDE, magnitude_to_flux
 from multiband_gp.errors import InputError

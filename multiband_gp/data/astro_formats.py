@@ -11,7 +11,7 @@ from astropy.io import fits, votable
 from astropy.table import Table as AstropyTable
 from astropy.time import Time, TimeDelta
 
-from multiband_gp.data.inputs import as_days
+from multiband_gp.data.inputs import day_array
 from multiband_gp.data.table import Table, column_names
 from multiband_gp.data.times import MJD_AS_JD
 
@@ -64,7 +64,7 @@ def from_astropy(table: Any, *, name: str = "") -> Table:
     columns, units, descriptions = {}, {}, {}
     for label, column in zip(column_names(table.colnames), table.itercols(), strict=True):
         if isinstance(column, Time | TimeDelta):
-            columns[label] = as_days(column)
+            columns[label] = day_array(column)
             units[label] = "MJD" if isinstance(column, Time) else "d"
         elif hasattr(column, "ra") and hasattr(column, "dec"):
             columns.update(ra=column.ra.deg, dec=column.dec.deg)

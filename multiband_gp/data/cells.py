@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from multiband_gp.arrays import Bools, Floats
+from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.errors import InputError
 
 BLANK = re.compile(
     r"|[-–—.?*]+|nan?|n/a|null|none|masked|<na>|[+-]?inf(inity)?|#[a-z/0]+[!?]?", re.I
 )
-_LIMIT_SIGNS = ("<", ">", "≤", "≥")
+_LIMIT_SIGNS = {"<": -1, "≤": -1, ">": 1, "≥": 1}
 _NUMBER = re.compile(
     r"[<>≤≥]?=? ?[-+−]?(\d+([,. ']\d{3})*([.,]\d*)?|[.,]\d+)([ed][-+−]?\d+)?:?", re.I
 )
@@ -59,9 +59,9 @@ def is_text(column: pd.Series) -> bool:
     return column.dtype.kind in "OSU"
 
 
-def numbers(column: pd.Series, *, decimal_comma: bool = False) -> tuple[Floats, Bools]:
-    """(N,) floats, NaN where a cell holds no measurement, and (N,) which cells are limits."""
-    limits = np.zeros(len(column), bool)
+def numbers(column: pd.Series, *, decimal_comma: bool = False) -> tuple[Floats, Ints]:
+    """(N,) floats, NaN where a cell holds none, and (N,) −1 after a "<", 1 after a ">", else 0."""
+    limits = np.zeros(len(column), np.int8)
     if not is_text(column):
         if column.dtype.kind not in "fiub":
             raise InputError(f"column {column.name!r} holds {column.dtype}, not numbers")
@@ -74,7 +74,8 @@ def numbers(column: pd.Series, *, decimal_comma: bool = False) -> tuple[Floats, 
     values[plain] = ordinary.astype("float64[pyarrow]").to_numpy(np.float64)
     codes, odd = pd.factorize(text[~plain])
     cells = [tidy(cell).replace("−", "-") for cell in odd]
-    limits[~plain] = np.array([cell.startswith(_LIMIT_SIGNS) for cell in cells], bool)[codes]
+    limits[~plain] = np.array([_LIMIT_SIGNS.get(cell[:1], 0) for cell in cells], np.int8)[codes]
+    cells = [cell.lstrip("<>≤≥= ") for cell in cells]
     marks = (decimal, group if _groups_digits(cells, group, column.name) else " ")
     values[~plain] = np.array([_odd_number(cell, column.name, *marks) for cell in cells])[codes]
     return values, limits
@@ -98,7 +99,7 @@ def _groups_digits(cells: list[str], mark: str, column: object) -> bool:
 
 
 def _odd_number(cell: str, column: object, decimal: str, group: str) -> float:
-    if cell.startswith(_LIMIT_SIGNS) or BLANK.fullmatch(cell) or not re.search(r"\d", cell):
+    if BLANK.fullmatch(cell) or not re.search(r"\d", cell):
         return np.nan
     # A trailing colon marks an uncertain value; Fortran writes exponents with a D.
     text = re.sub("[dD]", "e", cell.removesuffix(":"))

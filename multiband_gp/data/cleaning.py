@@ -8,9 +8,10 @@ import pandas as pd
 from multiband_gp.arrays import Bools, Ints
 from multiband_gp.data import cells
 from multiband_gp.data.filters import UNNAMED_BAND, split_survey
-from multiband_gp.data.layout import FLAGGED, UPPER_LIMIT, Layout, Measure
+from multiband_gp.data.layout import FLAGGED, Layout, Measure
 from multiband_gp.data.loading import as_table
 from multiband_gp.data.sentinels import missing_fluxes, missing_magnitudes
+from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.table import Table
 from multiband_gp.data.times import Clock
 from multiband_gp.data.units import MAGNITUDE
@@ -31,7 +32,8 @@ def clean(
 
     Its columns are ``time`` (days), ``value``, ``error``, ``band``, ``survey``, ``object`` if the
     layout has one, and ``dropped``: the reason why the row must not be used, or missing if it may.
-    Its index is the row's place in ``source``.
+    An upper limit has the limit as its value, or NaN if it cannot serve as one. The index is the
+    row's place in ``source``.
     """
     if default_error is not None and not 0 <= default_error < np.inf:
         raise InputError(f"default_error must be a number of 0 or more, not {default_error}")
@@ -83,7 +85,7 @@ def _clean_measure(
             "or give one for all with default_error (--default-error)",
         )
     time = clock.days(frame, decimal_comma=comma)
-    value, limit = cells.numbers(frame[measure.value], decimal_comma=comma)
+    value, sign = cells.numbers(frame[measure.value], decimal_comma=comma)
     error = table.numbers(measure.error) if measure.error else np.full(len(frame), np.nan)
     band, survey = _series(table, layout, measure)
     columns: dict[str, Any] = {"band": band, "survey": survey}
@@ -109,6 +111,7 @@ def _clean_measure(
     zero_error = error == 0
     if zero_error.any():
         zero_error &= (np.bincount(group, (error > 0) & ~no_error & ~no_value) > 0)[group]
+    stated_error = np.where(no_error, np.nan, error)
     if default_error is not None:
         error = np.where(no_error | (error == 0), default_error, error)
         no_error = zero_error = np.zeros(len(frame), bool)
@@ -117,7 +120,7 @@ def _clean_measure(
         cut for cut in (*layout.cuts, *measure.cuts) if cut.reason != FLAGGED or not keep_flagged
     ]
     faults: list[tuple[str, Bools]] = [
-        (UPPER_LIMIT, limit),
+        (UPPER_LIMIT, sign != 0),
         ("missing value", no_value),
         *((cut.reason, cut.is_bad(table, cut.column)) for cut in cuts),
         ("missing time", ~np.isfinite(time)),
@@ -130,6 +133,13 @@ def _clean_measure(
     for place, (_, rows) in reversed(list(enumerate(faults))):
         first_fault[rows] = place
     dropped = cells.categorical(first_fault, [reason for reason, _ in faults])
+    if (limit := np.asarray(dropped == UPPER_LIMIT)).any():
+        # The AAVSO writes "<" for "fainter than"; elsewhere that sign is a limit on the other side.
+        wrong_side = 0 if layout.archive.name == "AAVSO" else -1 if measure.unit == MAGNITUDE else 1
+        unusable = [rows for reason, rows in faults[: 2 + len(cuts)] if reason != UPPER_LIMIT]
+        unusable.append((sign != 0) & (sign == wrong_side))
+        value = np.where(limit & np.any(unusable, axis=0), np.nan, value)
+        error = np.where(limit, stated_error, error)
     return pd.DataFrame(
         {"time": time, "value": value, "error": error, **columns, "dropped": dropped}, copy=False
     )

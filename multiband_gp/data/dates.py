@@ -8,7 +8,7 @@ import pandas as pd
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import cells
-from multiband_gp.data.inputs import as_days
+from multiband_gp.data.inputs import day_array
 from multiband_gp.errors import InputError
 
 # ASAS-SN's 2012-01-24.6758, and the 2012 Jan 24.68 of circulars.
@@ -19,7 +19,7 @@ _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b"
 def dates_to_mjd(column: pd.Series, date_order: str | None = None) -> Floats:
     """(N,) MJD, NaN where blank. A date with no time zone is UTC."""
     if column.dtype.kind == "M":
-        return as_days(pd.to_datetime(column, utc=True))
+        return day_array(pd.to_datetime(column, utc=True))
     codes, distinct = pd.factorize(column)
     text = pd.Series([cells.tidy(cell) for cell in distinct], dtype=object)
     text = text.where(text.str.contains(r"\d") & ~text.str.startswith("#"), "")
@@ -29,12 +29,12 @@ def dates_to_mjd(column: pd.Series, date_order: str | None = None) -> Floats:
     )
     with warnings.catch_warnings(action="ignore"):
         stamps = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        days = np.array(as_days(stamps))
+        days = np.array(day_array(stamps))
         # The lenient parser would complete a bare time of day or a month from today's date.
         whole = text.str.contains(r"\d{4}\W*[a-zA-Z0-9]+\W+\d|\d\W*[a-zA-Z]{3,9}\W*\d\d|\d,? \d{4}")
         rest = np.isnan(days) & whole.to_numpy(bool)
         if rest.any():
-            days[rest] = as_days(
+            days[rest] = day_array(
                 pd.to_datetime(text[rest], format="mixed", errors="coerce", utc=True)
             )
     unread = np.isnan(days) & (text != "").to_numpy()

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from multiband_gp.errors import InputError
+
 UNNAMED_BAND = "unnamed"
 
 # Rounded effective wavelengths in Å. They order and colour bands; they are not for photometry.
@@ -71,6 +73,13 @@ FILTERS = {
     "SZ": 9000,
 }
 
+# Blanton & Roweis (2007) for UBVRI and 2MASS, the WISE Explanatory Supplement, Breeveld et al.
+# (2011) for Swift, and Riello et al. (2021) for Gaia.
+_AB_MINUS_VEGA = {"U": 0.79, "B": -0.09, "V": 0.02, "R": 0.21, "I": 0.45, "Rc": 0.21, "Ic": 0.45}
+_AB_MINUS_VEGA |= {"J": 0.91, "H": 1.39, "K": 1.85, "Ks": 1.85}
+_AB_MINUS_VEGA |= {"W1": 2.699, "W2": 3.339, "W3": 5.174, "W4": 6.620}
+_AB_MINUS_VEGA |= {"UVW1": 1.51, "UVM2": 1.69, "UVW2": 1.73, "G": 0.114, "BP": 0.015, "RP": 0.356}
+
 _ANGSTROMS = {"å": 1.0, "a": 1.0, "aa": 1.0, "nm": 10.0, "um": 1e4, "μm": 1e4, "mm": 1e7, "cm": 1e8}
 _HERTZ = {"mhz": 1e6, "ghz": 1e9, "thz": 1e12}
 _ELECTRONVOLTS = {"kev": 1e3, "mev": 1e6, "gev": 1e9, "tev": 1e12}
@@ -113,6 +122,16 @@ def wavelength(band: str, among: tuple[str, ...] = ()) -> float | None:
     if unit in _ELECTRONVOLTS:
         return _PLANCK_LIGHT_SPEED / (number * _ELECTRONVOLTS[unit])
     return number if not unit and 900 <= number <= 30000 else None
+
+
+def ab_minus_vega(band: str) -> float:
+    """What to add to a band's Vega magnitudes to make them AB."""
+    if band not in _AB_MINUS_VEGA:
+        raise InputError(
+            f"The magnitudes of band {band!r} are on the Vega system, whose zero point we know "
+            f"only for {', '.join(_AB_MINUS_VEGA)}; name the band (--band), or convert them first."
+        )
+    return _AB_MINUS_VEGA[band]
 
 
 def by_wavelength(bands: Iterable[str]) -> tuple[str, ...]:

@@ -1,10 +1,13 @@
 """Turning whatever a user hands to ``LightCurve`` into plain arrays, with NumPy alone."""
 
-from typing import Any
+import sys
+from datetime import UTC, date, datetime, timedelta
+from numbers import Real
+from typing import Any, overload
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
+from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.data.units import standard_unit
 from multiband_gp.errors import InputError
 
@@ -26,16 +29,46 @@ def as_floats(values: Any, what: str) -> Floats:
     return np.where(mask, np.nan, array) if isinstance(mask, np.ndarray) else array
 
 
-def as_days(time: Any) -> Floats:
-    """Numbers stay as they are; dates become MJD, and astropy durations days."""
+@overload
+def as_days(time: None) -> None: ...
+@overload
+def as_days(time: float) -> float: ...
+@overload
+def as_days(time: tuple[float, float]) -> tuple[float, float]: ...
+@overload
+def as_days(time: object) -> Any: ...
+def as_days(time: object) -> object:
+    """A time or a duration as a float, several as an array, and a tuple as a tuple; None stays.
+
+    Numbers are days already. Dates and astropy times become MJD, and durations days.
+    """
+    if time is None:
+        return None
+    if isinstance(time, tuple):
+        return tuple(map(as_days, time))
+    days = day_array(time)
+    return days if days.ndim else float(days)
+
+
+def day_array(time: Any) -> Floats:
+    """``as_days`` as an array of any shape. Astropy's types are known without importing it."""
+    if isinstance(time, list | tuple) and time and not isinstance(time[0], Real):
+        return np.array([day_array(each) for each in time])
+    if isinstance(time, datetime) and time.tzinfo:
+        time = time.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(time, date | timedelta):
+        time = np.datetime64(time) if isinstance(time, date) else np.timedelta64(time)
     if getattr(getattr(time, "dtype", None), "kind", "") in ("M", "m"):
-        stamps = np.asarray(time.values if hasattr(time, "values") else time)
+        stamps = np.asarray(getattr(time, "values", time))
         since = stamps - MJD_ZERO if stamps.dtype.kind == "M" else stamps
-        return since / np.timedelta64(1, "D")
-    if hasattr(time, "jd1"):
-        return as_floats(time.mjd if hasattr(time, "mjd") else time.jd, "time")
-    if getattr(time, "unit", None) is not None and time.unit.is_equivalent("d"):
-        return as_floats(time, "time") * time.unit.to("d")
+        return np.asarray(since / np.timedelta64(1, "D"))
+    if (times := sys.modules.get("astropy.time")) and isinstance(time, times.TimeBase):
+        return as_floats(time.mjd if isinstance(time, times.Time) else time.jd, "time")
+    if (unit := getattr(time, "unit", None)) is not None:
+        if unit.is_equivalent("d"):
+            return np.asarray(as_floats(time, "time") * unit.to("d"))
+        if unit.physical_type not in ("dimensionless", "unknown"):
+            raise InputError(f"A time cannot be in {unit}.")
     return as_floats(time, "time")
 
 
@@ -54,6 +87,14 @@ def as_measurements(value: Any, error: Any, count: int) -> tuple[Floats, Floats]
             found = len(array) if array.ndim == 1 else f"an array of shape {array.shape} of"
             raise InputError(f"There are {count} times but {found} {what}.")
     return values, errors
+
+
+def as_mask(mask: Any, count: int) -> Bools:
+    """(N,) which rows are limits; none where ``mask`` is None."""
+    marks = np.zeros(count, bool) if mask is None else np.asarray(mask)
+    if marks.shape != (count,) or not (marks.dtype == bool or np.isin(marks, (0, 1)).all()):
+        raise InputError(f"upper_limit must be true or false for each of the {count} times.")
+    return marks.astype(bool, copy=False)
 
 
 def as_labels(labels: Any, count: int, what: str) -> Labels:

@@ -7,7 +7,6 @@ from multiband_gp.arrays import Bools, Floats
 from multiband_gp.data.table import Table
 from multiband_gp.data.times import Clock
 
-UPPER_LIMIT = "upper limit"
 FLAGGED = "quality flag"
 NEGATIVE_SHARE = 0.02
 """Fluxes that are negative more often than this are taken to be differences."""

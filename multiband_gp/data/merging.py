@@ -11,6 +11,7 @@ from multiband_gp.data.cleaning import count_dropped, stack
 from multiband_gp.data.filters import wavelength
 from multiband_gp.data.layout import FLAGGED, Layout
 from multiband_gp.data.lightcurve import LightCurve
+from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.ordering import ties
 from multiband_gp.data.sources import MERGE_HINT, Source, separation
 from multiband_gp.data.summary import reasons
@@ -36,6 +37,7 @@ class Part:
     layout: Layout
     source: Source
     unit: str | None
+    limits: pd.DataFrame | None = None
 
     @property
     def usable(self) -> pd.DataFrame:
@@ -66,7 +68,10 @@ def check_usable(parts: list[Part]) -> None:
 
 def merge(parts: list[Part], name: str | None) -> LightCurve:
     dropped = _dropped(parts)
+    limits = [part.rows[part.rows["dropped"] == UPPER_LIMIT] for part in parts if len(part.usable)]
+    dropped -= Counter({UPPER_LIMIT: sum(map(len, limits))})
     parts = [replace(part, rows=rows) for part in parts if len(rows := part.usable)]
+    parts = [replace(part, limits=rows) for part, rows in zip(parts, limits, strict=True)]
     if len(parts) > 1:
         _check_one_source(parts)
         _check_one_time_axis(parts)
@@ -74,7 +79,10 @@ def merge(parts: list[Part], name: str | None) -> LightCurve:
         _check_scales(parts)
     units = {part.unit for part in parts}
     unit = units.pop() if len(units) == 1 else None
-    rows = stack([part.rows[["time", "value", "error", "band", "survey"]] for part in parts])
+    tables = [part.rows for part in parts]
+    n_points = sum(map(len, tables))
+    tables += [part.limits for part in parts if part.limits is not None and len(part.limits)]
+    rows = stack([table[["time", "value", "error", "band", "survey"]] for table in tables])
     name = name or next((part.source.name for part in parts if part.source.name), None)
     return LightCurve(
         rows.time,
@@ -82,6 +90,7 @@ def merge(parts: list[Part], name: str | None) -> LightCurve:
         rows.error,
         rows.band,
         survey=rows.survey,
+        upper_limit=np.arange(len(rows)) >= n_points,
         unit=unit,
         name=name,
         dropped=dropped,
@@ -151,10 +160,11 @@ def _has_magnitudes(part: Part) -> bool:
 
 
 def _converted(part: Part, unit: str) -> Part:
-    value, error = convert(
-        part.rows.value.to_numpy(), part.rows.error.to_numpy(), str(part.unit), unit
-    )
-    return replace(part, rows=part.rows.assign(value=value, error=error), unit=unit)
+    def changed(rows: pd.DataFrame) -> pd.DataFrame:
+        value, error = convert(rows.value.to_numpy(), rows.error.to_numpy(), str(part.unit), unit)
+        return rows.assign(value=value, error=error)
+
+    return replace(part, rows=changed(part.rows), limits=changed(part.limits), unit=unit)
 
 
 def _check_scales(parts: list[Part]) -> None:

@@ -1,11 +1,12 @@
 """The order of a light curve's series and rows, which does not depend on the input's."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
 from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.data.filters import by_wavelength
+from multiband_gp.data.inputs import Labels
 from multiband_gp.errors import InputError
 
 MAX_BANDS = 100
@@ -20,28 +21,30 @@ def check_band_count(count: int) -> None:
         )
 
 
-def index_series(
-    band: Ints, band_names: list[str], survey: Ints, survey_names: list[str]
-) -> tuple[Ints, list[tuple[str, str]]]:
-    """Each row's series, and the (band, survey) of each series that has rows."""
-    used_bands, used_surveys = (np.flatnonzero(np.bincount(codes)) for codes in (band, survey))
+def index_series(band: Labels, survey: Labels, counted: Bools) -> tuple[Ints, list[tuple[str, str]]]:
+    """Each row's series or −1, and the (band, survey) of each series that has ``counted`` rows."""
+    rows = slice(None) if counted.all() else counted
+    used_bands, used_surveys = (np.flatnonzero(np.bincount(c[rows])) for c, _ in (band, survey))
     check_band_count(len(used_bands))
-    bands = by_wavelength(band_names[code] for code in used_bands)
-    surveys = sorted({survey_names[code] for code in used_surveys})
-    pair = _places(band_names, bands)[band] * len(surveys) + _places(survey_names, surveys)[survey]
-    present = np.bincount(pair) > 0
+    bands = by_wavelength(band[1][code] for code in used_bands)
+    surveys = sorted({survey[1][code] for code in used_surveys})
+    width = len(surveys) + 1
+    pair = _places(band, bands) * width + _places(survey, surveys)
+    present = np.bincount(pair[rows], minlength=(len(bands) + 1) * width) > 0
     if present.sum() > MAX_SERIES:
         raise InputError(
             f"{present.sum():,} series is above the limit of {MAX_SERIES:,}; "
             "check that the survey labels name surveys."
         )
-    places = (divmod(code, len(surveys)) for code in np.flatnonzero(present).tolist())
-    return (np.cumsum(present) - 1)[pair], [(bands[b], surveys[s]) for b, s in places]
+    places = (divmod(code, width) for code in np.flatnonzero(present).tolist())
+    index = np.where(present, np.cumsum(present) - 1, -1)
+    return index[pair], [(bands[b], surveys[s]) for b, s in places]
 
 
-def _places(names: list[str], ordered: Iterable[str]) -> Ints:
+def _places(labels: Labels, ordered: Sequence[str]) -> Ints:
+    """Each row's place in ``ordered``; one past the end if it has none."""
     place = {name: index for index, name in enumerate(ordered)}
-    return np.array([place.get(name, -1) for name in names], np.intp)
+    return np.array([*(place.get(name, len(place)) for name in labels[1]), len(place)])[labels[0]]
 
 
 def canonical_order(time: Floats, series: Ints, value: Floats, error: Floats) -> Ints:

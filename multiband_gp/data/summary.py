@@ -1,11 +1,14 @@
 """A light curve in a few numbers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from multiband_gp.arrays import Ints
+from multiband_gp.data.limits import UPPER_LIMIT
+from multiband_gp.data.units import format_period
 from multiband_gp.printing import Table
 
 
@@ -35,9 +38,12 @@ def as_table(lc: Any) -> Table:
         [label, *map(format, numbers.values(), ("d", ".2f", ".2f", ".5g", ".2g"))]
         for label, numbers in describe(lc, lc.series, lc.series_index).items()
     ]
+    span = f"{lc.span:,.1f} days" if lc.span >= 1 or not lc.span else format_period(lc.span, 3)
+    limits = f" and {len(lc.limits):,} upper limits" if len(lc.limits) else ""
+    dropped = Counter(lc.dropped) - Counter({UPPER_LIMIT: len(lc.limits)})
     return Table(
-        f"LightCurve{name}: {len(lc):,} points over {lc.span:,.1f} days{unit}",
+        f"LightCurve{name}: {len(lc):,} points{limits} over {span}{unit}",
         rows,
         ("series", "points", "first", "last", "median", "error"),
-        [f"dropped: {reasons(lc.dropped)}"] if lc.dropped else [],
+        [*map(str, lc.origins), *([f"dropped: {reasons(dropped)}"] if dropped else [])],
     )

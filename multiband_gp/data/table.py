@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from multiband_gp.arrays import Floats
@@ -56,7 +57,9 @@ class Table:
         return self.units.get(column) or headers.unit_in(column)
 
     def numbers(self, column: str) -> Floats:
-        return cells.numbers(self.frame[column], decimal_comma=self.decimal_comma)[0]
+        """(N,) NaN where a cell is blank or a limit."""
+        values, signs = cells.numbers(self.frame[column], decimal_comma=self.decimal_comma)
+        return np.where(signs, np.nan, values) if signs.any() else values
 
     def holds_data(self, column: str) -> bool:
         """Whether the column holds numbers or dates, as opposed to words."""

@@ -9,7 +9,7 @@ import pandas as pd
 from multiband_gp.arrays import Floats
 from multiband_gp.data import cells
 from multiband_gp.data.dates import dates_to_mjd
-from multiband_gp.data.inputs import as_days
+from multiband_gp.data.inputs import day_array
 from multiband_gp.data.table import Table
 from multiband_gp.data.units import YEAR
 from multiband_gp.errors import InputError
@@ -159,7 +159,7 @@ def _digits_to_mjd(digits: Floats) -> Floats:
     stamps = pd.to_datetime(whole.astype(str), format="%Y%m%d", errors="coerce")
     if (wrong := stamps.isna() & (whole > 0)).any():
         raise InputError(f"{whole[wrong].iloc[0]} is not a date of the form YYYYMMDD")
-    return as_days(stamps) + digits % 1
+    return day_array(stamps) + digits % 1
 
 
 def _time_of_day(column: pd.Series) -> Floats:

@@ -25,6 +25,18 @@ _SPELLINGS = {
 _MAGNITUDE = re.compile(r"(ab|st|vega)?[ _]?mag(nitude)?s?( ?\(?(ab|st|vega)\)?)?|ab|vega")
 
 
+def readable_unit(days: float) -> tuple[str, float]:
+    """The unit in which a duration reads best, "d", "h" or "s", and how many of it make a day."""
+    size = abs(days)
+    return ("s", 86400.0) if 0 < size < 1 / 24 else ("h", 24.0) if 0 < size < 0.2 else ("d", 1.0)
+
+
+def format_period(days: float, digits: int = 5) -> str:
+    """Such as "311 d", "2.25 h" or "606.1 s"."""
+    unit, per_day = readable_unit(days)
+    return f"{float(f'{days * per_day:.{digits}g}'):.12g} {unit}"
+
+
 def standard_unit(unit: object) -> str | None:
     """One spelling for each unit that we know; any other as it was given."""
     text = "" if unit is None else str(unit).strip()
@@ -33,6 +45,10 @@ def standard_unit(unit: object) -> str | None:
     if _MAGNITUDE.fullmatch(text.casefold()):
         return MAGNITUDE
     return _SPELLINGS.get(text.casefold(), text) or None
+
+
+def is_vega(unit: object) -> bool:
+    return "vega" in str(unit).casefold()
 
 
 def zero_point(unit: str) -> float:

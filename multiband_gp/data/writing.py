@@ -21,15 +21,20 @@ _MOST_SHEET_ROWS = 2**20 - 1
 
 def write_light_curve(lc: LightCurve, path: str | PathLike[str]) -> None:
     """The names of the columns say whether the values are magnitudes or fluxes."""
-    columns = {name: pa.array(getattr(lc, name)) for name in ("time", "value", "error")}
-    if lc.unit:
-        kind = "mag" if lc.is_magnitude else "flux"
-        columns = dict(zip(("time", kind, f"{kind}_err"), columns.values(), strict=True))
-    columns["band"] = pa.array(lc.bands).take(lc.band_index)
+    time, value, error, series = (
+        np.append(getattr(lc, name), getattr(lc.limits, name))
+        for name in ("time", "value", "error", "series_index")
+    )
+    kind = "mag" if lc.is_magnitude else "flux"
+    names = ("time", kind, f"{kind}_err") if lc.unit else ("time", "value", "error")
+    columns = dict(zip(names, map(pa.array, (time, value, error)), strict=True))
+    columns["band"] = pa.array(lc.bands).take(lc.series_band[series])
     if any(lc.series_survey):
-        columns["survey"] = pa.array(lc.series_survey).take(lc.series_index)
+        columns["survey"] = pa.array(lc.series_survey).take(series)
     if "flux" in columns:
-        columns["unit"] = pa.repeat(lc.unit, len(lc))
+        columns["unit"] = pa.repeat(lc.unit, len(time))
+    if len(lc.limits):
+        columns["upper_limit"] = pa.array((np.arange(len(time)) >= len(lc)).astype(np.int16))
     write_table(pa.table(columns), path)
 
 
