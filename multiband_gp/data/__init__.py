@@ -8,8 +8,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from multiband_gp.data.filters import UNNAMED_BAND, wavelength
+from multiband_gp.data.inputs import as_days
+from multiband_gp.data.instruments import RHYTHMS
 from multiband_gp.data.lightcurve import LightCurve
-from multiband_gp.data.units import MAG_PER_LN_FLUX, MAGNITUDE, YEAR, standard_unit
+from multiband_gp.data.limits import Limits
+from multiband_gp.data.origins import Origin
+from multiband_gp.data.time_systems import time_system_caution
+from multiband_gp.data.units import (
+    MAG_PER_LN_FLUX,
+    MAGNITUDE,
+    YEAR,
+    format_period,
+    readable_unit,
+    standard_unit,
+)
 
 if TYPE_CHECKING:
     from multiband_gp.data.cleaning import NEGATIVE_ERROR, clean, count_dropped
@@ -33,15 +45,19 @@ __all__ = [
     "MAGNITUDE",
     "MAG_PER_LN_FLUX",
     "NEGATIVE_ERROR",
+    "RHYTHMS",
     "UNNAMED_BAND",
     "YEAR",
     "Columns",
     "Layout",
     "LightCurve",
+    "Limits",
+    "Origin",
     "Part",
     "Shape",
     "Source",
     "Table",
+    "as_days",
     "as_table",
     "bands_named",
     "check_usable",
@@ -49,16 +65,19 @@ __all__ = [
     "column_names",
     "count_dropped",
     "describe",
+    "format_period",
     "load_file",
     "load_text",
     "median_shifts",
     "merge",
     "one_source",
     "read",
+    "readable_unit",
     "recognise",
     "sniff",
     "split",
     "standard_unit",
+    "time_system_caution",
     "unnest",
     "wavelength",
     "without_duplicates",

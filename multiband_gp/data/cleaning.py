@@ -9,9 +9,9 @@ from multiband_gp.arrays import Bools, Ints
 from multiband_gp.data import cells
 from multiband_gp.data.filters import UNNAMED_BAND, split_survey
 from multiband_gp.data.layout import FLAGGED, Layout, Measure
+from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.loading import as_table
 from multiband_gp.data.sentinels import missing_fluxes, missing_magnitudes
-from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.table import Table
 from multiband_gp.data.times import Clock
 from multiband_gp.data.units import MAGNITUDE

@@ -18,8 +18,8 @@ from multiband_gp.data.filters import UNNAMED_BAND, ab_minus_vega
 from multiband_gp.data.inputs import Labels, as_days, as_labels, as_mask, as_measurements, day_array
 from multiband_gp.data.instruments import instrument_named
 from multiband_gp.data.limits import UPPER_LIMIT, Limits
-from multiband_gp.data.origins import Origin
 from multiband_gp.data.ordering import canonical_order, index_series
+from multiband_gp.data.origins import Origin
 from multiband_gp.data.units import JANSKYS, MAGNITUDE, convert, is_vega, standard_unit
 from multiband_gp.errors import InputError
 from multiband_gp.printing import Printable, Table
@@ -234,8 +234,10 @@ class LightCurve(Printable):
     def instruments(self) -> tuple[str, ...]:
         """Each series' key in ``RHYTHMS``, such as ``"fermi"``; empty where there is none."""
         read = {survey: origin.instrument for origin in self.origins for survey in origin.surveys}
+        # "4FGL J1555.7+1111" may name a source seen in any band, unless no band is given.
+        name = str(self.name) if self.bands == (UNNAMED_BAND,) else ""
         return tuple(
-            read.get(survey) or instrument_named(survey, self.bands[band])
+            read.get(survey) or instrument_named(survey, self.bands[band], name)
             for survey, band in zip(self.series_survey, self.series_band, strict=True)
         )
 

@@ -21,7 +21,9 @@ def check_band_count(count: int) -> None:
         )
 
 
-def index_series(band: Labels, survey: Labels, counted: Bools) -> tuple[Ints, list[tuple[str, str]]]:
+def index_series(
+    band: Labels, survey: Labels, counted: Bools
+) -> tuple[Ints, list[tuple[str, str]]]:
     """Each row's series or −1, and the (band, survey) of each series that has ``counted`` rows."""
     rows = slice(None) if counted.all() else counted
     used_bands, used_surveys = (np.flatnonzero(np.bincount(c[rows])) for c, _ in (band, survey))

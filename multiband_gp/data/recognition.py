@@ -10,11 +10,11 @@ from multiband_gp.data import headers
 from multiband_gp.data.archives import find_archive, is_false, is_true
 from multiband_gp.data.label_columns import band_column, loose_identifiers, spectral_unit
 from multiband_gp.data.layout import FLAGGED, Archive, Cut, Layout, Measure
+from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.loading import as_table
 from multiband_gp.data.measures import error_of, find_measures, measure_of, negative_share
 from multiband_gp.data.ordering import check_band_count
 from multiband_gp.data.roles import Columns, Roles, given_roles, headerless_roles
-from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.table import Table
 from multiband_gp.data.time_columns import check_no_dates_beside, time_candidates, time_columns
 from multiband_gp.data.times import find_clock
