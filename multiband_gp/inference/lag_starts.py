@@ -8,7 +8,7 @@ from multiband_gp.arrays import Floats, Ints
 from multiband_gp.inference.climb import climb
 from multiband_gp.kernels import DRW
 from multiband_gp.model import ICM, Marginal, Model
-from multiband_gp.priors import Uniform
+from multiband_gp.priors import Role, Uniform
 
 _MOST_TRIED = 600
 _RIVALS, _MARGIN = 3, 8.0
@@ -20,7 +20,7 @@ def lag_starts(target: Marginal, starts: Floats) -> Floats:
     Each band is first scanned against the first band alone. The other parameters are then fitted
     from ``starts``, and the lags are scanned again in the whole model, one by one and all together.
     """
-    is_lag = target.owners == "lag"
+    is_lag = target.having(Role.LAG)
     axes = np.flatnonzero(is_lag)
     if not len(axes):
         return starts

@@ -21,6 +21,7 @@ from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.surrogate import stand_in
 from multiband_gp.inference.weights import normalised
 from multiband_gp.model import Marginal
+from multiband_gp.priors import Role
 
 _STEP = 0.5
 """Of the differences, in standard deviations."""
@@ -44,7 +45,7 @@ def by_laplace(target: Marginal, random: np.random.Generator, tolerance: float) 
     starts = np.array([mode.z for mode in rough_modes(target, random)])
     modes = distinct(climb(target, starts, tolerance=1e-4, margin=2 * MARGIN))
     # The likelihood has kinks in the lags, so there the Fisher matrix stands in for the Hessian.
-    if "lag" not in target.owners:
+    if not target.having(Role.LAG).any():
         modes = [with_hessian(target, mode) for mode in modes]
     return sum_of_modes(target, modes, random)
 

@@ -13,6 +13,7 @@ from multiband_gp.inference.lag_starts import lag_starts
 from multiband_gp.inference.periodogram import Periodogram, periodograms, quick_noise
 from multiband_gp.model import Marginal
 from multiband_gp.model.marginal import PeriodAxis
+from multiband_gp.priors import Role
 
 # A mode this far below the best, in ln, does not matter.
 MARGIN = 10.0
@@ -109,8 +110,8 @@ def with_climbs_from(target: Marginal, landscape: Landscape, starts: Floats) -> 
 
 def far_starts(target: Marginal, z: Floats) -> Floats:
     """``z`` with ordinary white noise, and each shape or size in turn far out in its prior."""
-    z = np.where(target.owners == "series", 0.0, z)
-    moved = np.eye(len(z), dtype=bool)[target.aperiodic & ~np.char.startswith(target.names, "W")]
+    z = np.where(target.having(Role.WHITE_NOISE, Role.LINEAR), 0.0, z)
+    moved = np.eye(len(z), dtype=bool)[target.leading & ~target.having(Role.PERIOD, Role.LOADING)]
     return np.concatenate([np.where(moved, end, z) for end in (-3.5, 3.5)])
 
 
@@ -126,13 +127,13 @@ def _peak_scores(axis: PeriodAxis, scans: Sequence[Periodogram]) -> Floats:
 def _prior_starts(target: Marginal, random: np.random.Generator, peaks: list[Floats]) -> Floats:
     """The prior's centre, and the best few of its draws, with each period on a high peak."""
     z = random.standard_normal((96, target.dimension))
-    z[:, target.owners == "series"] *= 0.3
+    z[:, target.having(Role.WHITE_NOISE, Role.LINEAR)] *= 0.3
     z[0] = 0.0
     for index, (axis, scores) in enumerate(zip(target.periods, peaks, strict=True)):
         z[:, axis.index] = np.resize(np.roll(scores, -index)[:4], len(z))
     best = 1 + np.argsort(-target.log_posterior(z[1:]))[: min(2 + target.dimension // 5, 5)]
     # Variability within a visit is far out in the prior, but common.
-    fast = z[0] - 3 * np.char.startswith(target.names, "timescale")
+    fast = z[0] - 3 * target.having(Role.TIMESCALE)
     return np.vstack([z[[0, *best]], fast])
 
 
@@ -195,8 +196,8 @@ def _takeovers(target: Marginal, axis: PeriodAxis, scores: Floats, base: Floats)
     problem = target.problem
     others = [
         term
-        for index, term in enumerate(problem.terms)
-        if f"term {index}" != target.owners[axis.index] and term.W_slot.columns
+        for term in problem.terms
+        if term.owner != target.axes[axis.index].part and term.W_slot.columns
     ]
     if not others:
         return np.empty((0, target.dimension))
@@ -205,8 +206,8 @@ def _takeovers(target: Marginal, axis: PeriodAxis, scores: Floats, base: Floats)
         theta[:, term.W_slot.columns] *= 0.3
     z = np.tile(target.scores(theta), (2, 1))
     z[:, axis.companions] = 0.0
-    shared = np.isin(target.owners, [f"term {problem.terms.index(term)}" for term in others])
-    z[:, shared & np.char.startswith(target.names, "timescale")] = [[-2.0], [0.5]]
+    shared = np.any([target.of_part(term.owner) for term in others], axis=0)
+    z[:, shared & target.having(Role.TIMESCALE)] = [[-2.0], [0.5]]
     z = np.repeat(z[:, None], len(scores), axis=1)
     z[:, :, axis.index] = scores
     heights = target.log_posterior(z.reshape(-1, target.dimension)).reshape(2, -1)

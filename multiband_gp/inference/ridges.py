@@ -14,6 +14,7 @@ from multiband_gp.arrays import Bools, Floats
 from multiband_gp.inference.climb import Mode, climb
 from multiband_gp.inference.component import IDENTITY, Component, principal_axes
 from multiband_gp.model import Marginal
+from multiband_gp.priors import Role
 
 # Strides are this many standard deviations long, and a ridge ends after this fall in ln mass.
 _STRIDE, _FALL, _MOST_STRIDES = 1.6, 3.0, 7
@@ -32,7 +33,7 @@ def along_ridges(target: Marginal, mode: Mode, parent: Component, frozen: Bools)
         for axis in np.flatnonzero(target.leading & ~frozen & (width > _NARROW))
         for sign in (-1, 1)
     ]
-    shapes = target.aperiodic & ~frozen
+    shapes = target.leading & ~target.having(Role.PERIOD) & ~frozen
     components = []
     for _ in range(_MOST_STRIDES):
         if not walkers:

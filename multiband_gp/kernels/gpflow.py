@@ -19,7 +19,7 @@ from multiband_gp.kernels import Kernel, Term
 from multiband_gp.kernels.foreign import Foreign
 from multiband_gp.kernels.tensors import as_tensors, gpflow, probability
 from multiband_gp.priors import Prior
-from multiband_gp.priors.parameters import Parameter, Scales, parameter
+from multiband_gp.priors.parameters import Parameter, Role, Scales, parameter
 from multiband_gp.priors.tabulated import Tabulated
 
 
@@ -237,9 +237,9 @@ def _declare(name: str, theirs: Any, entry: int) -> Parameter:
     low, value = (0.0 if low >= 0 else -np.inf), float(np.ravel(theirs)[entry])
     given = _prior(theirs, entry, low)
     if low == 0 and name in ("lengthscale", "lengthscales", "timescale"):
-        return Parameter(name, given, kernels.DRW().parameters[0].default)
+        return Parameter(name, given, kernels.DRW().parameters[0].default, role=Role.TIMESCALE)
     if low == 0 and name == "period":
-        return Parameter(name, given, kernels.Cosine().parameters[0].default, is_period=True)
+        return Parameter(name, given, kernels.Cosine().parameters[0].default, role=Role.PERIOD)
 
     def default(scales: Scales) -> Prior:
         if name == "locations":

@@ -15,7 +15,7 @@ from multiband_gp.errors import InputError
 from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.terms import Term
 from multiband_gp.priors import LogNormal
-from multiband_gp.priors.parameters import Parameter, parameter
+from multiband_gp.priors.parameters import Parameter, Role, parameter
 
 __all__ = ["Driven", "Scaled"]
 
@@ -25,7 +25,9 @@ class Scaled(Kernel):
     """sigma² · ``kernel``."""
 
     kernel: Kernel = field()
-    sigma: Any = parameter(lambda scales: LogNormal(np.median(scales.band_scatter), 1.3))
+    sigma: Any = parameter(
+        lambda scales: LogNormal(np.median(scales.band_scatter), 1.3), role=Role.AMPLITUDE
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, Kernel):
@@ -59,17 +61,18 @@ class Driven(Scaled):
     sigma: Any = parameter(
         lambda scales: LogNormal(
             np.median(scales.band_scatter) / (scales.cadence * scales.span) ** 0.25, 1.5
-        )
+        ),
+        role=Role.AMPLITUDE,
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if sum(declared.name == "timescale" for declared in self.kernel.parameters) != 1:
+        if sum(declared.role is Role.TIMESCALE for declared in self.kernel.parameters) != 1:
             raise InputError(f"Driven needs a kernel with one timescale, not {self.kernel}.")
 
     @cached_property
     def _timescale(self) -> int:
-        return [declared.name for declared in self.parameters].index("timescale")
+        return [declared.role for declared in self.parameters].index(Role.TIMESCALE)
 
     def _variance(self, values: tuple[Any, ...]) -> Any:
         return 0.5 * values[-1] ** 2 * values[self._timescale]

@@ -13,7 +13,7 @@ from multiband_gp.model.description import ICM
 from multiband_gp.model.layout import Layout, Slot
 from multiband_gp.priors import Prior
 from multiband_gp.priors.joint import BandAmplitudes, JointPrior, Loadings
-from multiband_gp.priors.parameters import Parameter
+from multiband_gp.priors.parameters import Parameter, Role
 from multiband_gp.solvers import Process
 
 
@@ -26,7 +26,7 @@ class BoundICM:
         self.kernel, self.n_bands, self._scales = icm.kernel, len(lc.bands), layout.scales
         self.tied_to = tie(first) if isinstance(icm.W, str) and icm.W == "tied" else None
         """The term whose ``colour`` is this one's W."""
-        self.rank = _rank(icm, lc)
+        self.rank, self.owner = _rank(icm, lc), owner
         self._values = [layout.add(declared, owner) for declared in icm.kernel.parameters]
         self.entries: tuple[Ints, Ints] = np.tril_indices(self.n_bands, m=self.rank)
         """The rows and columns of W that are parameters, when it is free."""
@@ -39,6 +39,7 @@ class BoundICM:
                 lambda scales: BandAmplitudes((0.2 * scales.band_scatter) ** 2, 2.6),
                 per_band=True,
                 low_allowed=True,
+                role=Role.AMPLITUDE,
             )
             self.kappa_slot = layout.add(declared, owner, lc.bands)
         self._identity = np.eye(self.n_bands)[None]
@@ -64,6 +65,7 @@ class BoundICM:
             icm.W,
             lambda scales: Loadings(0.7 * scales.band_scatter[order], self.rank),
             -np.inf,
+            role=Role.LOADING,
         )
         return layout.add(declared, owner, labels)
 

@@ -1,4 +1,4 @@
-"""A problem as inference sees it: linear parameters integrated out, the rest as normal scores."""
+"""A problem as inference sees it: in normal coordinates, without its linear parameters."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ import numpy as np
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.model.mean import BoundWaves
 from multiband_gp.model.problem import Problem
-from multiband_gp.priors import Prior
-from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
-from multiband_gp.priors.joint import BandAmplitudes, Loadings
+from multiband_gp.model.target import Axis, Target
+from multiband_gp.priors import BandAmplitudes, Loadings, Prior
 from multiband_gp.solvers import Factor
 
 
@@ -27,30 +26,28 @@ class PeriodAxis:
     """Whether a companion may be a phase, as it is unless that is integrated out."""
 
 
-class Marginal:
-    """Points ``z`` are (S, dimension), and their prior is a standard normal."""
+class Marginal(Target):
+    """A problem's posterior, with its offsets and wave coefficients integrated out."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, layout = problem, problem.layout
         self.columns = np.flatnonzero(~layout.linear)
         """The problem's column for each axis."""
-        self.dimension = len(self.columns)
         self.names = tuple(layout.names[column] for column in self.columns)
-        self.owners = layout.per_column(lambda block: block.owner)[self.columns]
-        firsts = [block.columns.start for block in layout.blocks if block.owner != "series"]
-        self.leading = np.isin(self.columns, firsts)
-        """(dimension,) the kernels' and signals' shapes, and the first of any amplitudes."""
+        blocks = [block for block in layout.blocks if not block.linear]
+        super().__init__(
+            Axis(block.declared.role, block.owner, column == block.columns.start)
+            for block in blocks
+            for column in range(block.columns.start, block.columns.stop)
+        )
+        phased = {part.owner for part in problem.signals if not isinstance(part, BoundWaves)}
         self.periods = []
-        for block in layout.blocks:
+        for block in blocks:
             if block.declared.is_period and isinstance(block.prior, Prior):
                 index = int(np.searchsorted(self.columns, block.columns.start))
-                others = np.setdiff1d(np.flatnonzero(self.owners == block.owner), index)
-                integrated = any(b.linear and b.owner == block.owner for b in layout.blocks)
-                has_phase = block.owner.startswith("signal") and not integrated and len(others) > 0
+                others = np.setdiff1d(np.flatnonzero(self.of_part(block.owner)), index)
+                has_phase = block.owner in phased and len(others) > 0
                 self.periods.append(PeriodAxis(index, block.prior, others, has_phase))
-        self.aperiodic = self.leading.copy()
-        """(dimension,) the ``leading`` axes that are not periods."""
-        self.aperiodic[[axis.index for axis in self.periods]] = False
 
     def natural(self, z: Floats) -> Floats:
         """(S, P) in natural units, with the linear parameters at their prior means."""
@@ -62,7 +59,7 @@ class Marginal:
         """The inverse of ``natural``."""
         return self.problem.layout.to_normal(theta)[:, self.columns]
 
-    def adopt(self, other: Marginal, z: Floats) -> Floats:
+    def transfer_from(self, other: Marginal, z: Floats) -> Floats:
         """Points of ``other`` as points here; parameters that it lacks are at their medians."""
         theta, known = self.natural(np.zeros((len(z), self.dimension))), other.natural(z)
         places = {key: column for column, key in enumerate(other.problem.layout.keys)}
@@ -71,15 +68,12 @@ class Marginal:
                 theta[:, column] = known[:, places[key]]
         return np.clip(self.scores(theta), -6, 6)
 
-    @staticmethod
-    def log_prior(z: Floats) -> Floats:
-        return -0.5 * np.einsum("sd,sd->s", z, z) - z.shape[1] * LN_ROOT_TWO_PI
+    adopt = transfer_from
 
     def log_likelihood(self, z: Floats) -> Floats:
         return self.problem.evaluate(self.natural(z), integrated=True)
 
     def log_posterior(self, z: Floats) -> Floats:
-        """(S,) ln(prior × likelihood), whose integral is the evidence."""
         return self.log_likelihood(z) + self.log_prior(z)
 
     def innovations(self, z: Floats) -> tuple[Floats, Floats]:

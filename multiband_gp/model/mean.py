@@ -9,7 +9,7 @@ from multiband_gp.data import LightCurve
 from multiband_gp.model.coregion import BoundICM, tie
 from multiband_gp.model.layout import Layout
 from multiband_gp.priors import Normal
-from multiband_gp.priors.parameters import Parameter
+from multiband_gp.priors.parameters import Parameter, Role
 from multiband_gp.signals import Epochs, Signal
 from multiband_gp.signals.base import Wave, Waves
 
@@ -18,7 +18,7 @@ class BoundSignal:
     """Turns parameter vectors (S, P) into the signal."""
 
     def __init__(self, signal: Signal, lc: LightCurve, layout: Layout, owner: str) -> None:
-        self.signal, self._scales = signal, layout.scales
+        self.signal, self.owner, self._scales = signal, owner, layout.scales
         self._values = [
             layout.add(declared, owner, lc.bands if declared.per_band else None)
             for declared in signal.parameters
@@ -50,7 +50,9 @@ class BoundWaves(BoundSignal):
         self._tied_to = tie(first) if signal.is_tied else None
         sigma = signal.coefficients(lc.bands, layout.scales)
         self._sigma = np.array(list(sigma.values()))
-        declared = Parameter("coefficient", Normal(0.0, self._sigma), lambda _: 0.0, -np.inf)
+        declared = Parameter(
+            "coefficient", Normal(0.0, self._sigma), lambda _: 0.0, -np.inf, role=Role.LINEAR
+        )
         names, _, labels = zip(*(name.partition("[") for name in sigma), strict=True)
         self.coefficients = layout.add(
             declared, owner, [label[:-1] for label in labels], linear=True, names=names

@@ -21,7 +21,7 @@ from multiband_gp.model.layout import Layout, Slot
 from multiband_gp.model.mean import BoundSignal, BoundWaves
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.priors import Prior
-from multiband_gp.priors.parameters import Parameter
+from multiband_gp.priors.parameters import Parameter, Role
 from multiband_gp.signals import Epochs
 from multiband_gp.signals.base import Waves
 from multiband_gp.solvers import Batch, Factor, Observations, Solver, choose_solver
@@ -84,7 +84,7 @@ class Problem:
             return None
         if isinstance(given, str):
             raise InputError("Lags need numbers or a prior, such as lag=Uniform(-20, 20).")
-        declared = Parameter("lag", given, lambda _: 0.0, low=-np.inf, per_band=True)
+        declared = Parameter("lag", given, lambda _: 0.0, low=-np.inf, per_band=True, role=Role.LAG)
         return self.layout.add(declared, "lag", bands)
 
     def _epochs(self, time: Floats, band: Ints) -> Epochs:

@@ -13,7 +13,7 @@ from multiband_gp.model.layout import Layout, Slot
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.priors import HalfCauchy, LogNormal, Normal
 from multiband_gp.priors.joint import WhiteNoise
-from multiband_gp.priors.parameters import Parameter
+from multiband_gp.priors.parameters import Parameter, Role
 
 OWNER = "series"
 
@@ -32,7 +32,7 @@ def add_offset(model: Model, lc: LightCurve, layout: Layout, scales: LightCurveS
     def default(_: Any) -> Normal:
         return Normal(scales.series_mean, 10 * scales.band_scatter[lc.series_band])
 
-    declared = Parameter("offset", given, default, low=-np.inf, per_band=True)
+    declared = Parameter("offset", given, default, low=-np.inf, per_band=True, role=Role.LINEAR)
     return layout.add(declared, OWNER, lc.series, linear=_free(given) or isinstance(given, Normal))
 
 
@@ -42,7 +42,9 @@ def add_white_noise(
     """The slots of the error scale and of the jitter."""
 
     def declare(name: str, given: Any, default: Any) -> Parameter:
-        return Parameter(name, given, default, per_band=True, low_allowed=True)
+        return Parameter(
+            name, given, default, per_band=True, low_allowed=True, role=Role.WHITE_NOISE
+        )
 
     if _free(model.error_scale) and _free(model.jitter):
         count, first = len(lc.series), len(layout)

@@ -15,17 +15,6 @@ from scipy.special import ndtr, ndtri
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 
-__all__ = [
-    "Cauchy",
-    "HalfCauchy",
-    "HalfNormal",
-    "LogNormal",
-    "LogUniform",
-    "Normal",
-    "Prior",
-    "Uniform",
-]
-
 LN_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 

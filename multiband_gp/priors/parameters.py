@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from enum import Enum, auto
 from typing import Any, Protocol
 
 import numpy as np
@@ -32,6 +33,23 @@ class Scales(Protocol):
         """(bands,) the standard deviation within each band."""
 
 
+class Role(Enum):
+    """What a parameter does, whatever its name. The search for modes goes by this."""
+
+    TIMESCALE = auto()
+    PERIOD = auto()
+    """The likelihood has separate modes in it, which a periodogram can find."""
+    LAG = auto()
+    AMPLITUDE = auto()
+    LOADING = auto()
+    """The entries of W."""
+    WHITE_NOISE = auto()
+    LINEAR = auto()
+    """An offset, or a wave's coefficient."""
+    SHAPE = auto()
+    """Anything else."""
+
+
 @dataclass(frozen=True)
 class Parameter:
     """One named quantity: a number (fixed), a prior (free) or None (free, with the default)."""
@@ -42,9 +60,12 @@ class Parameter:
     low: float = 0.0
     high: float = np.inf
     per_band: bool = False
-    is_period: bool = False
-    """Whether the likelihood has separate modes in it, which a periodogram can find."""
+    role: Role = Role.SHAPE
     low_allowed: bool = False
+
+    @property
+    def is_period(self) -> bool:
+        return self.role is Role.PERIOD
 
     def check(self, owner: str) -> None:
         """Refuse a value or a prior outside the parameter's domain."""
@@ -80,13 +101,14 @@ def timescale_parameter() -> Any:
         lambda scales: LogNormal(
             2 * np.sqrt(scales.cadence * scales.span),
             max(1.5, 0.4 * np.log(scales.span / scales.cadence)),
-        )
+        ),
+        role=Role.TIMESCALE,
     )
 
 
 def period_parameter() -> Any:
     """Log-uniform over the periods that the sampling can show."""
-    return parameter(lambda scales: LogUniform(*scales.period_range), is_period=True)
+    return parameter(lambda scales: LogUniform(*scales.period_range), role=Role.PERIOD)
 
 
 @dataclass(frozen=True)

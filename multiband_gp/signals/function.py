@@ -11,7 +11,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.priors.parameters import Parameter
+from multiband_gp.priors.parameters import Parameter, Role
 from multiband_gp.signals.base import Epochs, Signal
 
 
@@ -49,7 +49,7 @@ class Function(Signal):
                 float,  # type: ignore[arg-type]  # Never asked for: every parameter is given.
                 low=0.0 if name == "period" else -np.inf,
                 per_band=name in names,
-                is_period=name == "period" and name not in names,
+                role=Role.PERIOD if name == "period" and name not in names else Role.SHAPE,
             )
             for name, given in parameters.items()
         )

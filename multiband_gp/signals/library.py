@@ -12,7 +12,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.priors import HalfNormal, LogNormal, Normal, Uniform
 from multiband_gp.priors.joint import RELATIVE_AMPLITUDE
-from multiband_gp.priors.parameters import Scales, parameter, period_parameter
+from multiband_gp.priors.parameters import Role, Scales, parameter, period_parameter
 from multiband_gp.signals.base import Epochs, Signal, Wave, Waves
 
 __all__ = ["Sine", "Sinusoid", "Trend", "Waveform"]
@@ -80,7 +80,7 @@ class Waveform(_Harmonic):
     """
 
     harmonics: int = 3
-    amplitude: Any = parameter(lambda _: RELATIVE_AMPLITUDE)
+    amplitude: Any = parameter(lambda _: RELATIVE_AMPLITUDE, role=Role.AMPLITUDE)
     overtone: Any = parameter(lambda _: HalfNormal(0.3), low_allowed=True)
     chromaticity: Any = parameter(
         lambda scales: LogNormal(0.1, 1.0) if len(scales.band_scatter) > 1 else 0.0,
@@ -124,7 +124,10 @@ class Sine(Signal):
 
     period: Any = period_parameter()
     amplitude: Any = parameter(
-        lambda scales: LogNormal(0.5 * scales.band_scatter, 1.3), low=-np.inf, per_band=True
+        lambda scales: LogNormal(0.5 * scales.band_scatter, 1.3),
+        low=-np.inf,
+        per_band=True,
+        role=Role.AMPLITUDE,
     )
     phase: Any = parameter(lambda _: Uniform(0.0, 2 * np.pi), low=-np.inf)
     epoch: float | None = None

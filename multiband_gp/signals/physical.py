@@ -11,7 +11,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import MAG_PER_LN_FLUX
 from multiband_gp.priors import LogUniform, Normal, Uniform
 from multiband_gp.priors.joint import BandAmplitudes
-from multiband_gp.priors.parameters import Scales, parameter, period_parameter
+from multiband_gp.priors.parameters import Role, Scales, parameter, period_parameter
 from multiband_gp.signals.base import Epochs, Signal
 from multiband_gp.signals.levels import holds_magnitudes, light_curve_of, mean_flux
 
@@ -108,7 +108,10 @@ class Flare(Signal):
 
     period: Any = period_parameter()
     amplitude: Any = parameter(
-        lambda scales: BandAmplitudes(1.5 * scales.band_scatter), low=-np.inf, per_band=True
+        lambda scales: BandAmplitudes(1.5 * scales.band_scatter),
+        low=-np.inf,
+        per_band=True,
+        role=Role.AMPLITUDE,
     )
     phase: Any = _angle()
     decay: Any = parameter(lambda _: LogUniform(0.03, 0.4))
