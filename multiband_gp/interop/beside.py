@@ -8,7 +8,8 @@ from typing import Any
 from multiband_gp import kernels
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.interop.conversion import check_size, toolkit
+from multiband_gp.extras import require
+from multiband_gp.interop.conversion import check_size
 from multiband_gp.interop.fitting import MogptkFit, fit_mogptk
 from multiband_gp.interop.starts import KINDS, kind_named, period_from
 from multiband_gp.model import ICM, Model
@@ -72,7 +73,7 @@ def compare_mogptk(
     if not kinds:
         raise InputError(f"Name at least one of {', '.join(KINDS)}.")
     check_size(len(lc))
-    toolkit()
+    require("mogptk")
     period = period_from(lc, period, seed)
     fits: dict[str, Any] = {name: fit(model, lc, seed=seed) for name, model in models.items()}
     for kind in kinds:

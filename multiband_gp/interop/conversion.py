@@ -9,20 +9,11 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.errors import InputError
+from multiband_gp.extras import require
 
 MAX_POINTS = 5_000
 """MOGPTK keeps dozens of N × N arrays for a gradient."""
 _NO_UNIT = "Y"
-
-
-def toolkit() -> Any:
-    try:
-        import mogptk
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            'This needs MOGPTK: pip install "multiband_gp[mogptk]"', name=error.name
-        ) from error
-    return mogptk
 
 
 def check_size(count: int) -> None:
@@ -35,7 +26,7 @@ def check_size(count: int) -> None:
 
 def channels(time: Floats, value: Floats, error: Floats, index: Any, names: Any, unit: Any) -> Any:
     """A DataSet in which every channel has errors, since MOGPTK otherwise ignores them all."""
-    mogptk = toolkit()
+    mogptk = require("mogptk")
     masks = ((name, index == place) for place, name in enumerate(names))
     return mogptk.DataSet(
         [
@@ -55,7 +46,7 @@ def from_mogptk(dataset: Any, *, error: float | None = None) -> LightCurve:
 
     ``error`` is for channels that have no ``Y_err``.
     """
-    mogptk = toolkit()
+    mogptk = require("mogptk")
     if not isinstance(dataset, mogptk.Data | mogptk.DataSet):
         raise InputError(f"Expected a mogptk.DataSet or Data, not a {type(dataset).__name__}.")
     found = [dataset] if isinstance(dataset, mogptk.Data) else list(dataset)

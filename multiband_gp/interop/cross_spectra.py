@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.interop.conversion import toolkit
+from multiband_gp.extras import require
 from multiband_gp.spectral.matrix import Complexes, as_frequencies
 
 
@@ -60,7 +60,7 @@ def mogptk_psd(model: Any, frequency: ArrayLike) -> Complexes:
 
 
 def packets(model: Any) -> Iterator[Packet]:
-    mogptk, kernel = toolkit(), model.gpr.kernel
+    mogptk, kernel = require("mogptk"), model.gpr.kernel
     if isinstance(model, mogptk.MOSM):
         names = "weight", "mean", "variance", "delay", "phase"
         arrays = (getattr(kernel, name).numpy().reshape(-1, model.Q).T for name in names)

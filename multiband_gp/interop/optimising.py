@@ -2,58 +2,59 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import minimize
 
 from multiband_gp.arrays import Floats
+from multiband_gp.optimisation import LBFGS, Point
 from multiband_gp.progress import Advance
 
-_ROUND = 40
-"""Steps between renewals of the parameters' scales."""
-_SETTLED = 0.02
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from mogptk.gpr import Exact, Parameter
+    from torch import Tensor
+
+# Its axes are rough and its steps costly, so it has converged when a round gains little.
+_OPTIMISER = LBFGS(round_length=40, ftol=1e-7, flat=1e-5, least_gain=0.02, nearly_flat=np.inf)
 
 
-def maximise(gpr: Any, steps: int, advance: Advance) -> bool:
-    """Run L-BFGS-B on an exact model; whether it settled within ``steps``."""
-    import torch
-
-    free = [parameter for parameter in gpr.parameters() if parameter.train]
-
-    def place(raw: Floats) -> None:
-        torch.nn.utils.vector_to_parameters(torch.tensor(raw, device=free[0].device), free)
-
-    def loss(step: Floats, origin: Floats, scales: Floats) -> tuple[float, Floats]:
-        place(origin + scales * step)
-        value, gradients = _loss_and_gradient(gpr, free)
-        return value, scales * gradients
-
-    raw, best = _flat(free), np.inf
-    while steps > 0:
-        scales = _flat([_scale(parameter) for parameter in free])
-        found = minimize(
-            loss,
-            np.zeros(len(raw)),
-            (raw, scales),
-            "L-BFGS-B",
-            jac=True,
-            callback=lambda _: advance(""),
-            options={"maxiter": min(steps, _ROUND), "maxcor": _ROUND, "ftol": 1e-7},
-        )
-        raw = raw + scales * found.x
-        place(raw)
-        if best - found.fun < _SETTLED:
-            return True
-        best, steps = found.fun, steps - max(found.nit, 1)
-    return False
+def maximise(gpr: Exact, steps: int, advance: Advance) -> bool:
+    """Run L-BFGS-B on an exact model; whether it converged within ``steps``."""
+    loss = _Loss(gpr)
+    found = _OPTIMISER.descend(loss, loss(_flat(loss.free)), steps, lambda *_: advance(""))
+    loss.assign(found.point.x)
+    return found.converged
 
 
-def _flat(tensors: Any) -> Floats:
+class _Loss:
+    """−ln L as a function of MOGPTK's unconstrained parameters."""
+
+    def __init__(self, gpr: Exact) -> None:
+        self.gpr, self.free = gpr, [parameter for parameter in gpr.parameters() if parameter.train]
+        self.smooth = np.ones(len(_flat(self.free)), bool)
+
+    def assign(self, x: Floats) -> None:
+        import torch
+
+        torch.nn.utils.vector_to_parameters(torch.tensor(x, device=self.free[0].device), self.free)
+
+    def __call__(self, x: Floats) -> Point:
+        self.assign(x)
+        value, gradient = _loss_and_gradient(self.gpr, self.free)
+        return Point(x, value, gradient, -value)
+
+    def axes(self, x: Floats) -> Floats:
+        self.assign(x)
+        return np.diag(_flat(map(_scale, self.free)))
+
+
+def _flat(tensors: Iterable[Tensor]) -> Floats:
     return np.concatenate([tensor.detach().cpu().numpy().ravel() for tensor in tensors])
 
 
-def _scale(parameter: Any) -> Any:
+def _scale(parameter: Parameter) -> Tensor:
     """The change of each raw entry that matters about equally to the likelihood."""
     import torch
 
@@ -67,7 +68,7 @@ def _scale(parameter: Any) -> Any:
     return (wanted / slope.clamp(min=1e-300)).clamp(max=1e6)
 
 
-def _loss_and_gradient(gpr: Any, free: list[Any]) -> tuple[float, Floats]:
+def _loss_and_gradient(gpr: Exact, free: list[Parameter]) -> tuple[float, Floats]:
     """−ln L and its gradient. Only the kernel is differentiated; the factorisation is by hand.
 
     MOGPTK's own loss also draws a figure whenever a factorisation fails.
@@ -80,7 +81,7 @@ def _loss_and_gradient(gpr: Any, free: list[Any]) -> tuple[float, Floats]:
         total = K + torch.diag(noise + gpr.jitter * (K.diagonal() + noise).mean())
         root, failed = torch.linalg.cholesky_ex(total)
         if failed or not root.diagonal().isfinite().all():
-            return 1e12, np.zeros(sum(parameter.numel() for parameter in free))
+            return np.inf, np.zeros(sum(parameter.numel() for parameter in free))
         alpha = torch.cholesky_solve(residual, root)
         value = 0.5 * (residual * alpha).sum() + root.diagonal().log().sum()
         pull = torch.cholesky_inverse(root).addmm_(alpha, alpha.T, beta=0.5, alpha=-0.5)

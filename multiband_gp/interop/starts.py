@@ -11,7 +11,7 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.interop.conversion import toolkit
+from multiband_gp.extras import require
 
 KINDS = ("MOSM", "CSM", "SM-LMC", "CONV")
 
@@ -45,9 +45,7 @@ def identified(kind: str, n_bands: int, components: int) -> int:
 
 def started(kind: str, dataset: Any, components: int, cycles: float, visits: float) -> Any:
     """One component at ``cycles`` a span, and the others red noise down to ``visits`` a span."""
-    import torch
-
-    mogptk, count = toolkit(), len(dataset)
+    mogptk, torch, count = require("mogptk"), require("torch"), len(dataset)
     periodic = int(kind != "CONV")
     # Each component is power · exp(−(rate · τ)² / 2) · cos(2π · centre · τ).
     rates = np.geomspace(2, max(visits, 8), components - periodic + 2)[1:-1]

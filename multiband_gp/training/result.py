@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,17 @@ from numpy.typing import ArrayLike
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.model import Model, Prediction, Problem
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Result, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from multiband_gp.spectral.matrix import Complexes, Lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(Printable):
+class Fit(Result):
     """What ``fit`` returns."""
 
     problem: Problem
@@ -30,6 +36,7 @@ class Fit(Printable):
     objective: str = "likelihood"
     optimizer: str = "scipy"
     seed: int | None = 0
+    most_steps: int | None = None
 
     @property
     def model(self) -> Model:
@@ -59,39 +66,65 @@ class Fit(Printable):
         """k ln N − 2 ln L, with k the parameters that data could tell apart."""
         return float(self.problem.n_identified * np.log(len(self.lc)) - 2 * self.log_likelihood)
 
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+        if self.converged:
+            return (Check("convergence", True, f"The fit converged in {self.steps} steps."),)
+        message = f"The fit has not converged after {self.steps} steps; {self._advice()}."
+        return (Check("convergence", False, message),)
+
+    def _advice(self) -> str:
+        lc, noise = self.lc, self.problem.batch(self.theta[None]).noise(self.problem.points)[0]
+        if len(silent := lc.series_index[noise < 1e-8 * lc.error**2]):
+            return (
+                f"the noise of {lc.series[silent[0]]} falls to zero, as it can with too few "
+                'points. Use objective="map", fix its error_scale, or leave it out'
+            )
+        if self.steps == self.most_steps:
+            return "allow more steps"
+        return "allow jitter or narrow the priors"
+
     def predict(self, times: ArrayLike) -> Prediction:
         """The mean and variance of the noiseless light curve, each (bands, times)."""
         return self.problem.predict(self.theta, times)
 
-    def psd(self, frequency: ArrayLike) -> Any:
+    def psd(self, frequency: ArrayLike) -> Complexes:
         """The one-sided spectral matrix, complex (F, bands, bands), at cycles a day."""
         from multiband_gp import spectral
 
         return spectral.psd(self.problem, self.theta, frequency)
 
-    def lines(self) -> Any:
+    def lines(self) -> Lines:
         """The spectral lines, which ``psd`` leaves out: frequencies and power matrices."""
         from multiband_gp import spectral
 
         return spectral.lines(self.problem, self.theta)
 
-    def plot(self, ax: Any = None, **options: Any) -> Any:
+    def plot(self, ax: Canvas | None = None, **options: Any) -> Canvas:
         """Every band with the fitted curve; the options are those of ``plots.bands``."""
         from multiband_gp import plots
 
         return plots.bands(self, ax, **options)
 
+    def figures(self) -> dict[str, Figure]:
+        """The images that TensorBoard gets: "fit", "B" and "spectrum"."""
+        from multiband_gp.plots.training import fit_figures
+
+        return fit_figures(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The numbers and the model's description, ready for JSON."""
         settings = "log_likelihood", "bic", "converged", "steps", "objective", "optimizer", "seed"
-        return {
+        record = {
             "n_points": len(self.lc),
             "bands": list(self.lc.bands),
             "model": str(self.model),
             "parameters": self.parameters,
-            "B": self.B.tolist(),
+            "B": self.B,
             **{name: getattr(self, name) for name in settings},
+            "checks": self.checks,
         }
+        return plain(record)
 
     def table(self) -> Table:
         kind = "Maximum likelihood" if self.objective == "likelihood" else "Maximum a posteriori"

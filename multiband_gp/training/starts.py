@@ -10,8 +10,8 @@ from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.inference import Landscape, Mode, climb, distinct, find_modes, is_dense
 from multiband_gp.model import Marginal, Problem
-from multiband_gp.training.coordinates import support
-from multiband_gp.training.guides import Thinned, thinned, with_plain_offsets, worth_thinning
+from multiband_gp.optimisation import support
+from multiband_gp.training.surrogates import Thinned, thinned, with_plain_offsets, worth_thinning
 
 # A mode this far below the best, in ln, may still end higher once the prior is let go.
 _MARGIN = 5.0
@@ -37,17 +37,17 @@ def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:
     return theta
 
 
-def global_starts(guide: Problem, random: np.random.Generator) -> Floats:
+def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
     """(K, P) the posterior's highest modes, found from the periodogram's peaks; best first."""
-    target = Marginal(guide if is_dense(guide) else with_plain_offsets(guide))
-    if isinstance(guide.solver, Thinned):
+    target = Marginal(surrogate if is_dense(surrogate) else with_plain_offsets(surrogate))
+    if isinstance(surrogate.solver, Thinned):
         modes = find_modes(target, random).modes if target.dimension else None
         return target.natural(modes[0].z[None] if modes else np.empty((1, 0)))
     if not target.dimension:
         return target.complete(np.empty((1, 0)))
-    if worth_thinning(guide):
+    if worth_thinning(surrogate):
         # The periodograms are of all the points, and may show a period that the sample does not.
-        landscape = find_modes(Marginal(thinned(guide)), random)
+        landscape = find_modes(Marginal(thinned(surrogate)), random)
         moved = _at_peaks(target, landscape, 3)
         z = _unlike(target, landscape.modes)[:6]
         z = np.vstack([z, moved[landscape.modes[0].distance(moved) > 2]])

@@ -23,7 +23,16 @@ def test_the_logs_hold_the_whole_run(tmp_path, optimizer):
     assert loss[0].value > loss[-1].value == pytest.approx(-found.log_likelihood, rel=1e-6)
     for name, value in found.parameters.items():
         assert logs.Scalars(f"parameters/{name}")[-1].value == pytest.approx(value, rel=1e-6)
-    for tag in "B", "fit":
+    norms = [event.value for event in logs.Scalars("gradient_norm")]
+    assert norms[0] > 0.1 > norms[-1]
+    parts = [tag for tag in logs.Tags()["scalars"] if tag.startswith("gradient_norms/")]
+    assert sum(logs.Scalars(tag)[0].value ** 2 for tag in parts) == pytest.approx(norms[0] ** 2)
+    correlation = found.B[0, 2] / (found.B[0, 0] * found.B[2, 2]) ** 0.5
+    assert logs.Scalars("correlations/g,i")[-1].value == pytest.approx(correlation, rel=1e-6)
+    (settings,), (described,) = logs.Tensors("settings"), logs.Tensors("model")
+    assert f"    optimizer: {optimizer}\n".encode() in settings.tensor_proto.string_val[0]
+    assert b"QPO" in described.tensor_proto.string_val[0]
+    for tag in "B", "fit", "spectrum":
         last = logs.Images(tag)[-1]
         pixels = plt.imread(io.BytesIO(last.encoded_image_string))
         assert last.step == loss[-1].step and pixels.shape[:2] == (last.height, last.width)

@@ -271,8 +271,8 @@ def test_memory_stays_flat_over_200_fits():
 def test_fitting_logging_and_saving_do_not_load_tensorflow(tmp_path):
     code = (
         "import sys, multiband_gp as mgp;"
-        "model = mgp.Model(mgp.ICM(mgp.kernels.DRW()));"
-        "mgp.save(mgp.fit(model, mgp.simulated_j0252(epochs=9), logdir='runs'), 'a.mgp');"
+        "model, lc = mgp.Model(mgp.ICM(mgp.kernels.DRW())), mgp.simulated_j0252(epochs=9);"
+        "mgp.save(mgp.fit(model, lc, optimizer='adam+scipy', logdir='runs'), 'a.mgp');"
         "sys.exit('tensorflow' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
@@ -285,6 +285,6 @@ def test_many_series_reach_the_optimum_found_with_their_offsets_integrated_out(m
     lc = mgp.Model(truth, offset=np.arange(8.0), jitter=0.02).bind(epochs).simulate()
     model = mgp.Model(mgp.ICM(k.DRW() * k.Cosine()))
     quick = mgp.fit(model, lc)
-    monkeypatch.setattr("multiband_gp.training.guides._MANY_SERIES", 100)
+    monkeypatch.setattr("multiband_gp.training.surrogates._MANY_SERIES", 100)
     assert quick.log_likelihood == pytest.approx(mgp.fit(model, lc).log_likelihood, abs=1e-3)
     assert quick.parameters["period"] == pytest.approx(170, rel=0.1)

@@ -14,9 +14,8 @@ from multiband_gp import priors
 from multiband_gp.arrays import Floats
 from multiband_gp.model import Problem
 from multiband_gp.model.layout import Block
-from multiband_gp.training.coordinates import support, upright
+from multiband_gp.optimisation import neighbours, support, upright
 from multiband_gp.training.gpflow.bridge import from_numpy, with_gradient
-from multiband_gp.training.objective import neighbours
 
 tfd = tfp.distributions
 

@@ -18,9 +18,9 @@ from multiband_gp.kernels.foreign import between, diagonal
 from multiband_gp.model import Problem
 from multiband_gp.model.coregion import BoundICM
 from multiband_gp.model.layout import Slot
+from multiband_gp.optimisation import neighbours
 from multiband_gp.training.gpflow.bridge import from_numpy
 from multiband_gp.training.gpflow.parameters import Holder
-from multiband_gp.training.objective import neighbours
 
 
 def _read(slot: Slot, theta: Any) -> Any:

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference import score
+from multiband_gp.errors import InputError
 from multiband_gp.model import Problem
-from multiband_gp.training.coordinates import Coordinates
+from multiband_gp.optimisation.coordinates import Coordinates
+from multiband_gp.optimisation.fisher import fisher_information
+from multiband_gp.optimisation.optimisers import Point
 
-
-class Point(NamedTuple):
-    """The loss at one place."""
-
-    x: Floats
-    loss: float
-    """Infinite where the factorisation failed."""
-    gradient: Floats
-    log_likelihood: float
+_JITTER_FLOORS = 0.0, 1e-4, 1e-2, 1.0
+"""Shares of each band's scatter, tried in turn at a start that cannot be factorised."""
 
 
 def neighbours(x: Floats, steps: Floats) -> Floats:
@@ -28,22 +21,41 @@ def neighbours(x: Floats, steps: Floats) -> Floats:
     return x[..., None, :] + np.vstack([np.zeros(len(axes)), axes, -axes]) * steps[..., None, :]
 
 
+def singular_start() -> InputError:
+    return InputError(
+        "The covariance is singular at the start. Points with zero or tiny errors need a jitter."
+    )
+
+
 class Objective:
     """−ln L, less ln prior in natural units if ``with_prior``, as a function of coordinates.
 
-    ``guide`` is a problem with the same parameters and a cheaper likelihood, good for curvatures.
+    ``surrogate`` has the same parameters and a cheaper likelihood, good for curvatures.
     """
 
-    def __init__(self, problem: Problem, guide: Problem, *, with_prior: bool) -> None:
-        self.problem, self._guide, self._with_prior = problem, guide, with_prior
+    def __init__(
+        self, problem: Problem, surrogate: Problem | None = None, *, with_prior: bool = False
+    ) -> None:
+        self.problem, self.surrogate, self.with_prior = problem, surrogate or problem, with_prior
         self.coordinates = Coordinates(problem, any_sign=not with_prior)
         self._widths = self.coordinates.widths()
         self.failures = 0
+        signals = enumerate(problem.model.signals)
+        kinked = {"lag", *(f"signal {index}" for index, signal in signals if not signal.is_smooth)}
+        self.smooth = problem.layout.per_column(lambda block: block.owner not in kinked)
 
     def start(self, theta: Floats) -> Point:
-        """A zero, where the slope may vanish by symmetry, is moved a little."""
-        x = self.coordinates.of(theta)
-        return self(np.where(x == 0, 1e-3 * self._widths, x))
+        """The loss at ``theta``, with any free jitter raised until the factorisation works."""
+        problem, theta = self.problem, theta.copy()
+        for share in _JITTER_FLOORS:
+            if share and (columns := problem.jitter.columns):
+                scatter = problem.scales.band_scatter[problem.lc.series_band]
+                theta[columns] = np.maximum(theta[columns], share * scatter)
+            x = self.coordinates.of(theta)
+            # At a zero the slope may vanish by symmetry.
+            if (point := self(np.where(x == 0, 1e-3 * self._widths, x))).loss < np.inf:
+                return point
+        raise singular_start()
 
     def theta(self, x: Floats) -> Floats:
         return self.coordinates.canonical(self.coordinates.natural(x)[0])
@@ -53,7 +65,7 @@ class Objective:
         if np.isfinite(theta).all():
             log_likelihood, gradient = self.problem.value_and_gradient(theta)
             height, gradient = log_likelihood, gradient * slope
-            if self._with_prior:
+            if self.with_prior:
                 steps = 1e-6 * self._widths
                 rows = self.coordinates.natural(neighbours(x, steps))[0]
                 density = self.problem.layout.log_prior(rows)
@@ -64,16 +76,16 @@ class Objective:
         self.failures += 1
         return Point(x, np.inf, np.zeros(len(x)), -np.inf)
 
-    def innovations(self, x: Floats) -> tuple[Floats, Floats]:
-        """As ``Marginal.innovations``, for ``score``."""
-        return self._guide.solver.innovations(self._guide.batch(self.coordinates.natural(x)[0]))
+    def _innovations(self, x: Floats) -> tuple[Floats, Floats]:
+        batch = self.surrogate.batch(self.coordinates.natural(x)[0])
+        return self.surrogate.solver.innovations(batch)
 
     def _curvature(self, x: Floats) -> Floats:
         """(P, P) the Fisher matrix, with the priors' widths to hold what the data do not."""
         periods = self.problem.layout.per_column(lambda block: block.declared.is_period)
         steps = self._widths * np.where(periods, 1e-9, 1e-6)
-        target: Any = self
-        return score(target, x[None], steps[None])[2][0] + np.diag(self._widths**-2)
+        fisher = fisher_information(self._innovations, x[None], steps[None])[2][0]
+        return fisher + np.diag(self._widths**-2)
 
     def errors(self, theta: Floats) -> Floats:
         """(P,) roughly each parameter's standard error in natural units, given the others."""

@@ -88,8 +88,8 @@ class Coordinates:
 
     def widths(self) -> Floats:
         """(P,) roughly how far the prior reaches in each coordinate."""
-        scores = np.random.default_rng(0).standard_normal((16, len(self._low)))
-        x = self.of(self.problem.layout.from_normal(np.vstack([scores, -scores])))
+        normal = np.random.default_rng(0).standard_normal((16, len(self._low)))
+        x = self.of(self.problem.layout.from_normal(np.vstack([normal, -normal])))
         return np.median(np.abs(x - np.median(x, axis=0)), axis=0) + 1e-300
 
     def canonical(self, theta: Floats) -> Floats:

@@ -15,14 +15,14 @@ from multiband_gp.priors import Cauchy, Normal
 from multiband_gp.solvers import Batch, DenseSolver, GeneralSolver, Observations, Solver
 
 _THINNED_POINTS, _RUN = 200, 3
-# From this many series and points on, offsets are quicker to climb than to integrate.
+# From this many series and points on, offsets are quicker to optimise than to integrate.
 _MANY_SERIES, _MANY_POINTS = 6, 500
 
 
-def guide_for(problem: Problem, *, exact: bool = True) -> Problem:
-    """The problem to explore with: itself, or a state-space stand-in for a dense one.
+def surrogate_for(problem: Problem, *, exact: bool = True) -> Problem:
+    """The problem to explore with: itself, or a state-space surrogate for a dense one.
 
-    Unless it must be ``exact``, a large dense problem with no stand-in is thinned.
+    Unless it must be ``exact``, a large dense problem with no surrogate is thinned.
     """
     if exact:
         problem.solver  # noqa: B018  Too many points are refused before any work.
