@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
+from multiband_gp.extras import require
 from multiband_gp.inference.weights import normalised, resample
 from multiband_gp.model import Marginal
 from multiband_gp.printing import Printable, Table
@@ -99,7 +100,7 @@ class Posterior(Printable, Mapping[str, Floats]):
         They form one chain, in random order. They are resampled, so ArviZ's convergence
         diagnostics do not apply; the attribute ``effective_sample_size`` is the one to read.
         """
-        import arviz
+        arviz = require("arviz")
 
         groups: dict[str, dict[str, Floats]] = {}
         for name, column in zip(self.parameters, self.samples.T, strict=True):

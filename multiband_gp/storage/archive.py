@@ -17,7 +17,7 @@ from multiband_gp.errors import InputError
 from multiband_gp.files import atomic_path
 from multiband_gp.storage.encoding import Encoder, decode
 
-FORMAT, FORMAT_VERSION = "multiband_gp", 1
+FORMAT, FORMAT_VERSION = "multiband_gp", 2
 _MANIFEST = "manifest.json"
 # What the zip, JSON and array readers and our own constructors raise on a damaged file.
 _DAMAGE = (
@@ -33,8 +33,8 @@ _DAMAGE = (
 )
 
 
-def save(result: Any, path: str | PathLike[str]) -> None:
-    """Write a fit, a search, an evidence or a comparison, with its data, model, priors and seed.
+def save(result: object, path: str | PathLike[str]) -> None:
+    """Write any result, with its data, model, priors and seed; or a model or a light curve.
 
     A list or a dict of them also does. If the writing fails, an earlier file stays as it was.
     """
@@ -57,11 +57,11 @@ def save(result: Any, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str], *, own: Sequence[Any] = ()) -> Any:
-    """What ``save`` wrote. Nothing in the file is run or imported.
+    """What ``save`` wrote. Nothing in the file is run.
 
     Args:
         own: the classes and functions of any user-written kernels, signals or priors in the
-            model, and any GPflow kernels that have no twin here.
+            model, and any GPflow kernels that have no twin here. One that has been edited since is refused.
     """
     own = own if isinstance(own, list | tuple) else [own]
     try:
@@ -93,8 +93,8 @@ def _read(archive: zipfile.ZipFile, own: Sequence[Any]) -> Any:
     if damaged := archive.testzip():
         raise zipfile.BadZipFile(damaged)
 
-    def array(index: int) -> Any:
+    def array(index: int) -> np.ndarray:
         with archive.open(f"{index}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
-    return decode(manifest["objects"], manifest["result"], array, own)
+    return decode(manifest, array, own)

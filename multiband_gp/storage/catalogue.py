@@ -1,55 +1,53 @@
-"""The only classes that a file may hold, under names that never change.
+"""The classes that a file may hold: the package's own frozen dataclasses and named tuples.
 
-When a class moves or is renamed, change where its name points. A field added to one needs a
-default, or older files will not open.
+A class is stored under its name, with its top-level package as a hint, so its code may move.
 """
 
 from __future__ import annotations
 
+import pkgutil
+import sys
+from collections.abc import Iterable, Iterator
 from importlib import import_module
+from inspect import signature
 
-_BY_MODULE = {
-    "data.lightcurve": "LightCurve",
-    "priors.distributions": "Cauchy HalfCauchy HalfNormal LogNormal LogUniform Normal Uniform",
-    "priors.joint": "BandAmplitudes Loadings WhiteNoise",
-    "priors.tabulated": "Quantiles Tabulated",
-    "kernels.base": "Product Sum",
-    "kernels.aperiodic": "DRW BendingPowerLaw Matern32 Matern52 RationalQuadratic "
-    "SquaredExponential StretchedExponential",
-    "kernels.periodic": "Cosine Periodic QPO SHO",
-    "kernels.scaled": "Driven Scaled",
-    "kernels.gpflow": "Weight",
-    "kernels.foreign": "Foreign",
-    "signals.base": "SignalSum",
-    "signals.function": "Function",
-    "signals.physical": "DopplerBoost Flare",
-    "signals.library": "Sine Sinusoid Trend Waveform",
-    "model.description": "ICM LMC Model",
-    "model.problem": "Problem",
-    "training.result": "Fit",
-    "inference.result": "Evidence",
-    "inference.posterior": "Posterior",
-    "results": "Check Interval Measurement Mode",
-    "inference.comparison": "Comparison",
-    "inference.correction": "CorrectedDiagnostics",
-    "inference.variational": "Bounds",
-    "periodicity.calibration": "FalseAlarm",
-    "periodicity.result": "SearchResult",
-}
-HOMES = {name: (module, name) for module, names in _BY_MODULE.items() for name in names.split()} | {
-    "ImportanceDiagnostics": ("inference.importance", "Diagnostics"),
-    "LaplaceDiagnostics": ("inference.laplace", "Diagnostics"),
-    "BICDiagnostics": ("inference.bic", "Diagnostics"),
-}
-"""Stored name → module within the package, and class."""
-_NAMES = {(f"multiband_gp.{module}", kind): name for name, (module, kind) in HOMES.items()}
+import multiband_gp
+
+_ROOT = multiband_gp.__name__
+_FIRST = "results", "priors", "kernels", "signals", "model", "inference", "training", "periodicity"
+_NEVER = "cli", "__main__"
 
 
-def name_of(kind: type) -> str | None:
-    return _NAMES.get((kind.__module__, kind.__qualname__))
+def package_of(kind: type) -> str | None:
+    """The top-level package of one of our classes; None for anyone else's."""
+    root, _, rest = kind.__module__.partition(".")
+    return rest.partition(".")[0] if root == _ROOT else None
 
 
-def class_named(name: str) -> type:
-    """Only the table decides what is imported."""
-    module, kind = HOMES[name]
-    return getattr(import_module(f"multiband_gp.{module}"), kind)
+def is_record(kind: type) -> bool:
+    """Whether ``kind`` is immutable and made from its fields."""
+    options = getattr(kind, "__dataclass_params__", None)
+    return options.frozen if options else issubclass(kind, tuple) and "_fields" in dir(kind)
+
+
+def class_named(name: str, fields: Iterable[str], hint: str | None) -> type | None:
+    """Our record that has this name and takes these fields. Only our own code is imported."""
+    packages = [found.name for found in pkgutil.iter_modules(multiband_gp.__path__)]
+    for package in dict.fromkeys([hint, *_FIRST, *packages]):
+        if package in packages and package not in _NEVER:
+            for kind in _records(package, name):
+                try:
+                    signature(kind).bind(**dict.fromkeys(fields))
+                except TypeError:
+                    continue
+                return kind
+    return None
+
+
+def _records(package: str, name: str) -> Iterator[type]:
+    import_module(f"{_ROOT}.{package}")
+    for path, module in list(sys.modules.items()):
+        if path.split(".")[:2] == [_ROOT, package]:
+            kind = vars(module).get(name)
+            if isinstance(kind, type) and package_of(kind) and is_record(kind):
+                yield kind

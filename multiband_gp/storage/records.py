@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from multiband_gp.kernels.gpflow import is_gpflow, translate
 from multiband_gp.kernels.tensors import as_tensors
 from multiband_gp.model import Marginal, Model, Problem
 from multiband_gp.signals.function import Function
+from multiband_gp.storage import fingerprints
 
 Fields = dict[str, Any]
 # Where a GPflow kernel is sampled, to know it again.
@@ -56,10 +58,17 @@ def _of_problem(problem: Problem) -> Fields:
         "lc": problem.lc,
         "parameters": list(problem.parameters),
         "priors": [block.prior for block in problem.layout.blocks],
+        "fingerprint": fingerprints.pack(fingerprints.of_problem(problem)),
     }
 
 
-def _problem(model: Model, lc: LightCurve, parameters: list[str], priors: list[Any]) -> Problem:
+def _problem(
+    model: Model,
+    lc: LightCurve,
+    parameters: list[str],
+    priors: list[Any],
+    fingerprint: Floats | None = None,
+) -> Problem:
     """The stored priors stand, even where the defaults have changed since."""
     problem = model.bind(lc)
     if list(problem.parameters) != parameters:
@@ -68,6 +77,8 @@ def _problem(model: Model, lc: LightCurve, parameters: list[str], priors: list[A
         )
     blocks = problem.layout.blocks
     blocks[:] = [replace(block, prior=prior) for block, prior in zip(blocks, priors, strict=True)]
+    if fingerprint is not None:
+        fingerprints.verify(fingerprint, fingerprints.of_problem(problem), f"a part of {model}")
     return problem
 
 
@@ -90,11 +101,20 @@ def _of_function(signal: Function) -> Fields:
         "function": signal.function,
         "per_band": [declared.name for declared in signal.parameters if declared.per_band],
         "parameters": {declared.name: declared.given for declared in signal.parameters},
+        "fingerprint": fingerprints.pack(fingerprints.of_function(signal)),
     }
 
 
-def _function(function: Any, per_band: list[str], parameters: Fields) -> Function:
-    return Function(function, per_band=per_band, **parameters)
+def _function(
+    function: Callable[..., Floats],
+    per_band: list[str],
+    parameters: Fields,
+    fingerprint: Floats | None = None,
+) -> Function:
+    signal = Function(function, per_band=per_band, **parameters)
+    if fingerprint is not None:
+        fingerprints.verify(fingerprint, fingerprints.of_function(signal), function.__name__)
+    return signal
 
 
 def _sampled(kernel: Foreign, values: Floats) -> Floats:
@@ -108,7 +128,7 @@ def _of_foreign(kernel: Foreign) -> Fields:
     return {"name": str(kernel), "parameters": names, "values": kernel.start, "sample": sample}
 
 
-def foreign(
+def _foreign(
     own: Sequence[Any], name: str, parameters: list[str], values: Floats, sample: Floats
 ) -> Foreign:
     """The part of one of the user's GPflow kernels that matches the stored one."""
@@ -133,9 +153,14 @@ DESCRIBERS: dict[type, Callable[[Any], Fields]] = {
     Foreign: _of_foreign,
     Function: _of_function,
 }
-BUILDERS: dict[type, Callable[..., Any]] = {
-    LightCurve: _light_curve,
-    Problem: _problem,
-    Posterior: _posterior,
-    Function: _function,
-}
+
+
+def builders(own: Sequence[object]) -> dict[str, Callable[..., object]]:
+    return {
+        "LightCurve": _light_curve,
+        "Problem": _problem,
+        "Posterior": _posterior,
+        "Comparison": Comparison,
+        "Foreign": partial(_foreign, own),
+        "Function": _function,
+    }

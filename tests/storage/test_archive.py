@@ -16,7 +16,6 @@ from multiband_gp import ICM, Model, signals
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp.priors.parameters import timescale_parameter
-from multiband_gp.storage import catalogue
 from tests.reference import light_curve
 
 TIMES = [58010.0, 58123.0]
@@ -67,13 +66,6 @@ def test_a_new_process_predicts_the_same_with_pickle_disabled(fit, saved):
         assert json.loads(archive.read("manifest.json"))["package_version"] == mgp.__version__
 
 
-def test_a_file_of_format_1_still_opens():
-    """It holds a fit to twelve simulated points."""
-    old = mgp.load(Path(__file__).with_name("format_1.mgp"))
-    assert old.problem.log_likelihood(old.theta) == pytest.approx(old.log_likelihood, abs=1e-9)
-    assert old.lc.bands == ("g", "r") and old.B.shape == (2, 2) and old.converged
-
-
 def test_the_light_curve_keeps_its_bands_surveys_and_counts(tmp_path):
     bands, surveys = ["zeta", "alpha", "r", "r", "g"], ["", "", "ZTF", "PTF", "ZTF"]
     lc = mgp.LightCurve(
@@ -118,13 +110,25 @@ def test_plain_values(saved, value):
     assert repr(round_trip(value, saved.parent)) == repr(value)
 
 
-def test_every_public_kernel_signal_and_prior_is_in_the_catalogue():
-    abstract = {"Kernel", "Term", "Prior", "Signal", "Waves", "Wave", "Epochs"}
-    for module in k, signals, p:
-        for name in set(module.__all__) - abstract:
-            kind = getattr(module, name)
-            assert not isinstance(kind, type) or catalogue.name_of(kind), name
-    assert all(catalogue.name_of(catalogue.class_named(name)) == name for name in catalogue.HOMES)
+def test_a_class_is_found_wherever_its_code_has_moved(fit, saved, tmp_path):
+    def move(manifest):
+        for record in manifest["objects"]:
+            if "package" in record:
+                record["package"] = "elsewhere"
+
+    assert mgp.load(edited(saved, tmp_path, move)).to_dict() == fit.to_dict()
+
+
+def test_a_table_keeps_its_types(tmp_path):
+    pd = pytest.importorskip("pandas")
+    columns = {
+        "n": [1, 2],
+        "x": [0.5, np.nan],
+        "word": ["a", None],
+        "m": pd.array([None, 3], "Int64"),
+    }
+    frame = pd.DataFrame(columns, pd.Index(["007", "b"], name="id"))
+    pd.testing.assert_frame_equal(round_trip(frame, tmp_path), frame)
 
 
 @dataclass(frozen=True)
@@ -146,6 +150,48 @@ def test_user_written_parts_are_passed_back(tmp_path):
         round_trip(fit, tmp_path)
     again = round_trip(fit, tmp_path, own=[Triangle, parabola])
     np.testing.assert_array_equal(again.predict(TIMES), fit.predict(TIMES))
+
+
+def test_edited_code_is_refused(tmp_path):
+    signal = signals.Function(parabola, curvature=p.Normal(0.0, 1e-4))
+    model = Model(ICM(Triangle(30.0)), signal)
+    fit = mgp.fit(model, light_curve())
+
+    def cubic(time, curvature):
+        return curvature * time**2 * (1 + 1e-4 * time)
+
+    class Wider(Triangle):
+        def covariance(self, tau, xp, /, timescale):
+            return xp.maximum(1 - 0.99 * tau / timescale, 0)
+
+    cubic.__name__, Wider.__name__ = "parabola", "Triangle"
+    for saved, own in (
+        (fit, [Triangle, cubic]),
+        (model, [Triangle, cubic]),
+        (fit, [Wider, parabola]),
+    ):
+        with pytest.raises(mgp.InputError, match="no longer gives the values"):
+            round_trip(saved, tmp_path, own=own)
+
+    def as_format_1(manifest):
+        manifest["format_version"] = 1
+        for record in manifest["objects"]:
+            record.pop("package", None), record["fields"].pop("fingerprint", None)
+
+    old = edited(tmp_path / "result.mgp", tmp_path, as_format_1)
+    assert mgp.load(old, own=[Triangle, parabola]).parameters == fit.parameters
+    with pytest.raises(mgp.InputError, match="no longer gives the values"):
+        mgp.load(old, own=[Wider, parabola])
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_saving_over_a_file_keeps_its_permissions_and_links(tmp_path, link):
+    mgp.save(1, real := tmp_path / "real.mgp")
+    real.chmod(0o600)
+    link(other := tmp_path / "other.mgp", real)
+    mgp.save(2, other)
+    assert mgp.load(real) == 2 and other.samefile(real)
+    assert real.stat().st_mode & 0o777 == 0o600 and len(list(tmp_path.iterdir())) == 2
 
 
 @given(share=st.floats(0, 0.9999))
@@ -170,7 +216,7 @@ def test_a_changed_byte_never_changes_the_result(fit, saved, share):
 
 
 def test_newer_unknown_and_missing_files(saved, tmp_path):
-    newer = edited(saved, tmp_path, lambda m: m.update(format_version=2, package_version="9.0"))
+    newer = edited(saved, tmp_path, lambda m: m.update(format_version=99, package_version="9.0"))
     with pytest.raises(mgp.InputError, match=r"newer multiband_gp 9\.0.*upgrade"):
         mgp.load(newer)
     unknown = edited(saved, tmp_path, lambda m: m["objects"][0].update({"class": "pathlib.Path"}))
