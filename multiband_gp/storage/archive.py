@@ -61,7 +61,7 @@ def load(path: str | PathLike[str], *, own: Sequence[Any] = ()) -> Any:
 
     Args:
         own: the classes and functions of any user-written kernels, signals or priors in the
-            model, and any GPflow kernels that have no twin here. One that has been edited since is refused.
+            model, and any GPflow kernels that have no twin here. Edited code is refused.
     """
     own = own if isinstance(own, list | tuple) else [own]
     try:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
+from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.inference import Comparison, Posterior
@@ -23,33 +23,6 @@ from multiband_gp.storage import fingerprints
 Fields = dict[str, Any]
 # Where a GPflow kernel is sampled, to know it again.
 _DATES = np.append(0.0, np.geomspace(0.01, 1e5, 15))[:, None]
-
-
-def _of_light_curve(lc: LightCurve) -> Fields:
-    kept = ("time", "value", "error", "series_index", "unit", "name", "dropped")
-    return {
-        **{name: getattr(lc, name) for name in kept},
-        "bands": [lc.bands[band] for band in lc.series_band],
-        "surveys": list(lc.series_survey),
-    }
-
-
-def _light_curve(
-    time: Floats,
-    value: Floats,
-    error: Floats,
-    series_index: Ints,
-    bands: list[str],
-    surveys: list[str],
-    **options: Any,
-) -> LightCurve:
-    # Bands that are not known filters take the order in which they come.
-    order = np.argsort(series_index, kind="stable")
-    band, survey = (np.array(labels)[series_index[order]] for labels in (bands, surveys))
-    lc = LightCurve(time[order], value[order], error[order], band, survey=survey, **options)
-    if not np.array_equal(lc.series_index, series_index):
-        raise InputError("its bands cannot be put back in their order.")
-    return lc
 
 
 def _of_problem(problem: Problem) -> Fields:
@@ -146,7 +119,7 @@ def _foreign(
 
 
 DESCRIBERS: dict[type, Callable[[Any], Fields]] = {
-    LightCurve: _of_light_curve,
+    LightCurve: LightCurve.to_record,
     Problem: _of_problem,
     Posterior: _of_posterior,
     Comparison: _of_comparison,
@@ -157,7 +130,7 @@ DESCRIBERS: dict[type, Callable[[Any], Fields]] = {
 
 def builders(own: Sequence[object]) -> dict[str, Callable[..., object]]:
     return {
-        "LightCurve": _light_curve,
+        "LightCurve": lambda **record: LightCurve.from_record(record),
         "Problem": _problem,
         "Posterior": _posterior,
         "Comparison": Comparison,
