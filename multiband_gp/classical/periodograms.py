@@ -1,4 +1,4 @@
-"""The Lomb-Scargle periodogram, from nifty-ls, and the window function."""
+"""The Lomb-Scargle periodogram, by non-uniform FFTs, and the window function."""
 
 from __future__ import annotations
 
@@ -9,15 +9,17 @@ from typing import NamedTuple
 import finufft
 import numpy as np
 
-from multiband_gp.arrays import Floats
-from multiband_gp.data import LightCurve
+from multiband_gp.arrays import Complexes, Floats
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
 from multiband_gp.inference.periodogram import checked_periods, frequency_grid
-from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model import LightCurveScales
 from multiband_gp.printing import Printable, Table
 from multiband_gp.solvers.scan import Grid
 
 _FEWEST_EPOCHS = 4
+_NUFFT_TOLERANCE = 1e-9
+_NO_VARIANCE = 100 * _NUFFT_TOLERANCE
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,16 +55,44 @@ class BandFit(NamedTuple):
 def grid_for(lc: LightCurve, period: tuple[float, float] | None, oversampling: float) -> Grid:
     """By default, from two visits a cycle to one cycle in the span."""
     scales = LightCurveScales(lc)
-    periods = checked_periods((scales.period_range[0], scales.span) if period is None else period)
+    periods = checked_periods(
+        (scales.period_range[0], scales.span) if period is None else as_days(period)
+    )
     if not 1 <= oversampling <= 1000:
         raise InputError(f"The oversampling must be from 1 to 1,000, not {oversampling}.")
     return frequency_grid(scales.span, periods, oversampling)
 
 
+def _fourier_sums(time: Floats, weights: Floats, grid: Grid, order: int = 1) -> Complexes:
+    """(..., F) Σ weights · exp(2πi · order · f · time), for ``weights`` (..., N)."""
+    centre = order * (grid.first + grid.step * (grid.size // 2))
+    return finufft.nufft1d1(
+        2 * np.pi * (order * grid.step * time % 1),
+        weights * np.exp(2j * np.pi * centre * time),
+        grid.size,
+        eps=_NUFFT_TOLERANCE,
+        upsampfac=1.25,
+        nthreads=1,  # OpenMP's threads would kill forked children.
+    )
+
+
+def _floating_mean_power(time: Floats, residual: Floats, weight: Floats, grid: Grid) -> Floats:
+    """(S, F) as in Zechmeister & Kürster (2009). The weights sum to 1, and the residuals to 0."""
+    sums = _fourier_sums(time, np.vstack([weight, weight * residual]), grid)
+    # The variance of exp(iωt) over the points, and the mean of its centred square.
+    variance = 1 - np.abs(sums[0]) ** 2
+    square = _fourier_sums(time, weight, grid, 2) - sums[0] ** 2
+    # Along the principal axes the cosine and sine are independent; one may vanish at an alias.
+    turned = sums[1:] * np.exp(-0.5j * np.angle(square))
+    power = np.zeros(turned.shape)
+    for part, size in (turned.real, variance + abs(square)), (turned.imag, variance - abs(square)):
+        power += np.divide(2 * part**2, size, np.zeros_like(power), where=size > _NO_VARIANCE)
+    total = np.sum(weight * residual**2, axis=1, keepdims=True)
+    return np.minimum(power / np.where(total > 0, total, 1), 1)
+
+
 def band_fits(lc: LightCurve, values: Floats, grid: Grid) -> Iterator[BandFit]:
     """For ``values`` (S, N) at the epochs of ``lc``. A band too short to test is left out."""
-    import nifty_ls
-
     usable = False
     for band in range(len(lc.bands)):
         mine = lc.band_index == band
@@ -70,20 +100,12 @@ def band_fits(lc: LightCurve, values: Floats, grid: Grid) -> Iterator[BandFit]:
         if len(np.unique(time)) < _FEWEST_EPOCHS or not np.ptp(value):
             continue
         error = error if error.all() else np.full(len(time), value.std())
-        residual = value - np.average(value, axis=1, weights=(error.min() / error) ** 2)[:, None]
-        power = nifty_ls.lombscargle(
-            time - time[0],
-            residual / error.min(),
-            np.tile(error / error.min(), (len(value), 1)),
-            fmin=grid.first,
-            fmax=grid.first + grid.step * (grid.size - 1),
-            Nf=grid.size,
-            backend="finufft",
-            nthreads=1,  # OpenMP's threads would kill forked children.
-        ).power
+        weight = (error.min() / error) ** 2
+        residual = value - np.average(value, axis=1, weights=weight)[:, None]
         chi_squared = np.sum((residual / error) ** 2, axis=1, keepdims=True)
         usable = True
-        yield BandFit(np.clip(np.nan_to_num(power, posinf=0), 0, 1), chi_squared, len(time))
+        power = _floating_mean_power(time - time[0], residual, weight / weight.sum(), grid)
+        yield BandFit(power, chi_squared, len(time))
     if not usable:
         raise InputError(f"A periodogram needs a band that varies over {_FEWEST_EPOCHS} epochs.")
 
@@ -118,12 +140,5 @@ def window_function(
 ) -> Power:
     """abs(Σ exp(2πift))² / N²: a peak at f aliases each signal to f away from its frequency."""
     grid, time = grid_for(lc, period, oversampling), lc.time - lc.time[0]
-    centre = grid.first + grid.step * (grid.size // 2)
-    sums = finufft.nufft1d1(
-        2 * np.pi * (grid.step * time % 1),
-        np.exp(2j * np.pi * centre * time) / len(time),
-        grid.size,
-        eps=1e-9,
-        nthreads=1,
-    )
+    sums = _fourier_sums(time, np.full(len(time), 1 / len(time)), grid)
     return Power(grid.frequency, np.abs(sums) ** 2)

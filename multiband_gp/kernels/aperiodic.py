@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from multiband_gp.kernels.base import Kernel
-from multiband_gp.kernels.terms import Term
+from multiband_gp.kernels.terms import Term, Value
 from multiband_gp.priors import LogNormal, Uniform
 from multiband_gp.priors.parameters import parameter, timescale_parameter
 
@@ -22,53 +23,51 @@ __all__ = [
 
 
 @dataclass(frozen=True)
-class _Markov(Kernel):
-    """A kernel that is stated by its state-space form."""
-
+class _Decaying(Kernel):
     timescale: Any = timescale_parameter()
-
-    def covariance(self, tau: Any, xp: Any, /, *values: Any) -> Any:
-        return sum(term.at(tau, xp) for term in self.terms(*values) or ())
 
 
 @dataclass(frozen=True)
-class DRW(_Markov):
+class DRW(_Decaying):
     """exp(−r): the damped random walk, also called absolute exponential and Matérn ½."""
 
-    def terms(self, /, timescale: Any) -> list[Term]:
+    def terms(self, /, timescale: Value) -> list[Term]:
         return [Term((1.0,), 1 / timescale)]
 
 
 @dataclass(frozen=True)
-class Matern32(_Markov):
+class Matern32(_Decaying):
     """(1 + √3 r) exp(−√3 r)."""
 
-    def terms(self, /, timescale: Any) -> list[Term]:
+    def terms(self, /, timescale: Value) -> list[Term]:
         rate = 3**0.5 / timescale
         return [Term((1.0, rate), rate)]
 
 
 @dataclass(frozen=True)
-class Matern52(_Markov):
+class Matern52(_Decaying):
     """(1 + √5 r + 5r²/3) exp(−√5 r)."""
 
-    def terms(self, /, timescale: Any) -> list[Term]:
+    def terms(self, /, timescale: Value) -> list[Term]:
         rate = 5**0.5 / timescale
         return [Term((1.0, rate, rate**2 / 3), rate)]
 
 
 @dataclass(frozen=True)
-class BendingPowerLaw(_Markov):
-    """A spectrum that is flat on times above ``timescale`` and falls as f^−``slope`` below.
+class BendingPowerLaw(_Decaying):
+    """A spectrum that is flat below about 1 / (2π ``timescale``) and falls as f^−``slope`` above.
 
-    It is a DRW's spectrum times three pole-zero pairs, which cancel at slope 2 and otherwise
+    ``break_frequency`` gives the half-power point. In units of 1 / (2π timescale) it is 1 at
+    slope 2, as for a DRW, 0.87 at slope 3 and 0.84 at slopes 4 and 5; it rises to 3.5 at slope 1.
+
+    The spectrum is a DRW's times three pole-zero pairs, which cancel at slope 2 and otherwise
     hold the slope over a factor of about 200 in frequency; beyond that it falls as f⁻². Just
     past the bend it falls no faster than f⁻⁴, so a slope above 4 is only a mean.
     """
 
     slope: Any = parameter(lambda _: Uniform(1.0, 5.0), high=5.0)
 
-    def terms(self, /, timescale: Any, slope: Any) -> list[Term]:
+    def terms(self, /, timescale: Value, slope: Value) -> list[Term]:
         poles = (1.0, 2.0, 12.0, 72.0)
         shift = 6.0 ** (slope - 2)
         weights = []
@@ -88,34 +87,30 @@ class BendingPowerLaw(_Markov):
 
 
 @dataclass(frozen=True)
-class SquaredExponential(Kernel):
+class SquaredExponential(_Decaying):
     """exp(−r²/2)."""
 
-    timescale: Any = timescale_parameter()
-
-    def covariance(self, tau: Any, xp: Any, /, timescale: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, timescale: Value) -> Value:
         return xp.exp(tau**2 * (-0.5 / timescale**2))
 
 
 @dataclass(frozen=True)
-class RationalQuadratic(Kernel):
+class RationalQuadratic(_Decaying):
     """(1 + r² / (2 ``alpha``))^−``alpha``."""
 
-    timescale: Any = timescale_parameter()
     alpha: Any = parameter(lambda _: LogNormal(1.0, 2.0))
 
-    def covariance(self, tau: Any, xp: Any, /, timescale: Any, alpha: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, timescale: Value, alpha: Value) -> Value:
         return xp.exp(-alpha * xp.log1p(tau**2 * (0.5 / (alpha * timescale**2))))
 
 
 @dataclass(frozen=True)
-class StretchedExponential(Kernel):
+class StretchedExponential(_Decaying):
     """exp(−r^``gamma``), a covariance for 0 < gamma ≤ 2."""
 
-    timescale: Any = timescale_parameter()
     gamma: Any = parameter(lambda _: Uniform(0.1, 2.0), high=2.0)
 
-    def covariance(self, tau: Any, xp: Any, /, timescale: Any, gamma: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, timescale: Value, gamma: Value) -> Value:
         # Zero lag is kept out of the power, where the value and the gradient are undefined.
         apart = tau > 0
         power = xp.exp(gamma * xp.log(xp.where(apart, tau, xp.ones_like(tau)) / timescale))

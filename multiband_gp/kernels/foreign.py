@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.kernels.base import Kernel, Pair
 from multiband_gp.kernels.tensors import as_tensors, tensorflow
+from multiband_gp.kernels.terms import Value
 from multiband_gp.priors.parameters import Parameter
 
 
@@ -47,7 +49,7 @@ class Foreign(Kernel):
         }
         return deepcopy(self.template, swaps)
 
-    def covariance(self, tau: Any, xp: Any, /, *values: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, *values: Value) -> Value:
         if self.origin is not None:
             raise InputError(f"{self} is not stationary, so it has no k(τ) and no spectrum.")
         tf = tensorflow()

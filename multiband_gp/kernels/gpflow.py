@@ -7,17 +7,20 @@ import warnings
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add, mul
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from multiband_gp import kernels, priors
+from multiband_gp import priors
 from multiband_gp.errors import InputError
-from multiband_gp.kernels import Kernel, Term
+from multiband_gp.kernels import aperiodic, periodic
+from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.foreign import Foreign
 from multiband_gp.kernels.tensors import as_tensors, gpflow, probability
+from multiband_gp.kernels.terms import Term, Value
 from multiband_gp.priors import Prior
 from multiband_gp.priors.parameters import Parameter, Role, Scales, parameter
 from multiband_gp.priors.tabulated import Tabulated
@@ -29,10 +32,10 @@ class Weight(Kernel):
 
     weight: Any = parameter(lambda _: priors.LogNormal(1.0, 2.6))
 
-    def covariance(self, tau: Any, xp: Any, /, weight: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, weight: Value) -> Value:
         return weight * xp.ones_like(tau)
 
-    def terms(self, /, weight: Any) -> list[Term]:
+    def terms(self, /, weight: Value) -> list[Term]:
         return [Term((weight,))]
 
 
@@ -91,20 +94,22 @@ def _sum(parts: list[Translation]) -> Translation:
 def _twin(kernel: Any) -> Kernel | None:
     theirs, kind = gpflow().kernels, type(kernel)
     by_lengthscale: dict[type, tuple[Callable[[Any], Kernel], float]] = {
-        theirs.Matern12: (kernels.DRW, 1.0),
-        theirs.Exponential: (kernels.DRW, 2.0),
-        theirs.Matern32: (kernels.Matern32, 1.0),
-        theirs.Matern52: (kernels.Matern52, 1.0),
-        theirs.SquaredExponential: (kernels.SquaredExponential, 1.0),
-        theirs.Cosine: (kernels.Cosine, 1.0),
+        theirs.Matern12: (aperiodic.DRW, 1.0),
+        theirs.Exponential: (aperiodic.DRW, 2.0),
+        theirs.Matern32: (aperiodic.Matern32, 1.0),
+        theirs.Matern52: (aperiodic.Matern52, 1.0),
+        theirs.SquaredExponential: (aperiodic.SquaredExponential, 1.0),
+        theirs.Cosine: (periodic.Cosine, 1.0),
     }
     if kind in by_lengthscale:
         ours, factor = by_lengthscale[kind]
         return ours(_given(kernel.lengthscales, factor))
     if kind is theirs.RationalQuadratic:
-        return kernels.RationalQuadratic(_given(kernel.lengthscales), _given(kernel.alpha))
+        return aperiodic.RationalQuadratic(_given(kernel.lengthscales), _given(kernel.alpha))
     if kind is theirs.Periodic and type(kernel.base_kernel) is theirs.SquaredExponential:
-        return kernels.Periodic(_given(kernel.period), _given(kernel.base_kernel.lengthscales, 2.0))
+        return periodic.Periodic(
+            _given(kernel.period), _given(kernel.base_kernel.lengthscales, 2.0)
+        )
     return Weight(1.0) if kind in (theirs.Constant, theirs.Bias) else None
 
 
@@ -237,15 +242,17 @@ def _declare(name: str, theirs: Any, entry: int) -> Parameter:
     low, value = (0.0 if low >= 0 else -np.inf), float(np.ravel(theirs)[entry])
     given = _prior(theirs, entry, low)
     if low == 0 and name in ("lengthscale", "lengthscales", "timescale"):
-        return Parameter(name, given, kernels.DRW().parameters[0].default, role=Role.TIMESCALE)
+        return Parameter(name, given, partial(_default_of, aperiodic.DRW()), role=Role.TIMESCALE)
     if low == 0 and name == "period":
-        return Parameter(name, given, kernels.Cosine().parameters[0].default, role=Role.PERIOD)
+        return Parameter(name, given, partial(_default_of, periodic.Cosine()), role=Role.PERIOD)
+    return Parameter(name, given, partial(_broad_prior, name, value, low), low, high)
 
-    def default(scales: Scales) -> Prior:
-        if name == "locations":
-            return priors.Normal(value, scales.span / 4)
-        return (
-            priors.LogNormal(value, 2.0) if low == 0 else priors.Normal(value, max(abs(value), 1))
-        )
 
-    return Parameter(name, given, default, low, high)
+def _default_of(kernel: Kernel, scales: Scales) -> Any:
+    return kernel.parameters[0].default(scales)
+
+
+def _broad_prior(name: str, value: float, low: float, scales: Scales) -> Prior:
+    if name == "locations":
+        return priors.Normal(value, scales.span / 4)
+    return priors.LogNormal(value, 2.0) if low == 0 else priors.Normal(value, max(abs(value), 1))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import factorial, pi
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from multiband_gp.kernels.base import Kernel
-from multiband_gp.kernels.terms import Term
+from multiband_gp.kernels.terms import Term, Value
 from multiband_gp.priors import LogNormal, LogUniform
 from multiband_gp.priors.parameters import parameter, period_parameter
 
@@ -25,10 +26,10 @@ class Cosine(Kernel):
 
     period: Any = period_parameter()
 
-    def covariance(self, tau: Any, xp: Any, /, period: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, period: Value) -> Value:
         return xp.cos(tau * (2 * pi / period))
 
-    def terms(self, /, period: Any) -> list[Term]:
+    def terms(self, /, period: Value) -> list[Term]:
         return [Term((1.0,), None, 1 / period)]
 
 
@@ -42,10 +43,10 @@ class QPO(Kernel):
     period: Any = period_parameter()
     coherence: Any = parameter(lambda _: LogUniform(1.0, 100.0))
 
-    def covariance(self, tau: Any, xp: Any, /, period: Any, coherence: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, period: Value, coherence: Value) -> Value:
         return xp.exp(-tau / (coherence * period)) * xp.cos(tau * (2 * pi / period))
 
-    def terms(self, /, period: Any, coherence: Any) -> list[Term]:
+    def terms(self, /, period: Value, coherence: Value) -> list[Term]:
         return [Term((1.0,), 1 / (coherence * period), 1 / period)]
 
 
@@ -56,7 +57,7 @@ class Periodic(Kernel):
     period: Any = period_parameter()
     smoothness: Any = parameter(lambda _: LogNormal(1.0, 0.7))
 
-    def covariance(self, tau: Any, xp: Any, /, period: Any, smoothness: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, period: Value, smoothness: Value) -> Value:
         return xp.exp(-2 * (xp.sin(tau * (pi / period)) / smoothness) ** 2)
 
 
@@ -70,7 +71,7 @@ class SHO(Kernel):
     period: Any = period_parameter()
     quality: Any = parameter(lambda _: LogUniform(0.6, 100.0))
 
-    def covariance(self, tau: Any, xp: Any, /, period: Any, quality: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, period: Value, quality: Value) -> Value:
         x = tau * (pi / (period * quality))
         excess = 4 * quality**2 - 1
         root = xp.sqrt(xp.abs(excess) + 1e-30)
@@ -79,7 +80,7 @@ class SHO(Kernel):
         creeping = slow * (1 + xp.expm1(-2 * root * x) * (0.5 - 0.5 / root))
         return xp.where(excess > 0, ringing, creeping)
 
-    def terms(self, /, period: Any, quality: Any) -> list[Term]:
+    def terms(self, /, period: Value, quality: Value) -> list[Term]:
         """Each regime that occurs in the batch adds its terms, zeroed in the other rows."""
         rate = pi / (period * quality)
         excess = 4 * quality**2 - 1

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from multiband_gp.errors import InputError
 from multiband_gp.kernels.base import Kernel
-from multiband_gp.kernels.terms import Term
+from multiband_gp.kernels.terms import Term, Value
 from multiband_gp.priors import LogNormal
 from multiband_gp.priors.parameters import Parameter, Role, parameter
 
@@ -39,13 +40,13 @@ class Scaled(Kernel):
     def parameters(self) -> tuple[Parameter, ...]:
         return self.kernel.parameters + super().parameters
 
-    def _variance(self, values: tuple[Any, ...]) -> Any:
+    def _variance(self, values: tuple[Value, ...]) -> Value:
         return values[-1] ** 2
 
-    def covariance(self, tau: Any, xp: Any, /, *values: Any) -> Any:
+    def covariance(self, tau: Value, xp: ModuleType, /, *values: Value) -> Value:
         return self._variance(values) * self.kernel.covariance(tau, xp, *values[:-1])
 
-    def terms(self, /, *values: Any) -> list[Term] | None:
+    def terms(self, /, *values: Value) -> list[Term] | None:
         terms = self.kernel.terms(*values[:-1])
         return None if terms is None else [term.scaled(self._variance(values)) for term in terms]
 
@@ -74,5 +75,5 @@ class Driven(Scaled):
     def _timescale(self) -> int:
         return [declared.role for declared in self.parameters].index(Role.TIMESCALE)
 
-    def _variance(self, values: tuple[Any, ...]) -> Any:
+    def _variance(self, values: tuple[Value, ...]) -> Value:
         return 0.5 * values[-1] ** 2 * values[self._timescale]

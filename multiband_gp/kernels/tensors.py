@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from multiband_gp.extras import require
+
 
 @contextmanager
 def _silence() -> Iterator[None]:
@@ -31,11 +33,9 @@ def gpflow() -> Any:
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     with _silence():
-        import gpflow
-        import tensorflow
-
-        tensorflow.constant(0.0)  # The search for GPUs reports on first use.
-    return gpflow
+        module = require("gpflow")
+        require("tensorflow").constant(0.0)  # The search for GPUs reports on first use.
+    return module
 
 
 def tensorflow() -> Any:

@@ -1,9 +1,14 @@
 """ICM, Model, and the Problem that binds them to a light curve."""
 
-from multiband_gp.model.description import ICM, LMC, Model
-from multiband_gp.model.layout import FARTHEST
+from multiband_gp.model.coregion import BoundICM
+from multiband_gp.model.description import ICM, LMC, Covariance, Model, require_model
+from multiband_gp.model.foreign import ForeignProblem
+from multiband_gp.model.layout import FARTHEST, Block, Slot
 from multiband_gp.model.marginal import Marginal, PeriodAxis
-from multiband_gp.model.problem import Prediction, Problem
+from multiband_gp.model.mean import BoundSignal, BoundWaves
+from multiband_gp.model.prediction import Part, Prediction, paths
+from multiband_gp.model.problem import Problem, Theta
+from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.model.target import Axis, Target
 
 __all__ = [
@@ -11,10 +16,22 @@ __all__ = [
     "ICM",
     "LMC",
     "Axis",
+    "Block",
+    "BoundICM",
+    "BoundSignal",
+    "BoundWaves",
+    "Covariance",
+    "ForeignProblem",
+    "LightCurveScales",
     "Marginal",
     "Model",
+    "Part",
     "PeriodAxis",
     "Prediction",
     "Problem",
+    "Slot",
     "Target",
+    "Theta",
+    "paths",
+    "require_model",
 ]

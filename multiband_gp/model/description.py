@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
-from multiband_gp.kernels import Kernel
-from multiband_gp.kernels.foreign import Foreign, leaves
-from multiband_gp.kernels.gpflow import is_gpflow, translate
-from multiband_gp.signals import Signal
+from multiband_gp.kernels import Foreign, Kernel, is_gpflow, leaves, translate
+from multiband_gp.priors import Prior
+from multiband_gp.signals import Signal, Waves
 
 if TYPE_CHECKING:
-    from multiband_gp.data import LightCurve
     from multiband_gp.model.problem import Problem
 
 
@@ -54,6 +53,7 @@ class ICM(Covariance):
             prior for them all, or None. "tied" takes the colours of the first ICM, of rank 1.
         kappa: variances that the bands do not share: numbers, a prior, or "free". None is 0.
         lag: days by which each band trails: numbers, or a prior for every band but the first.
+        nuisance: whether this is an effect of the observing, and no part of the source.
     """
 
     kernel: Any
@@ -62,6 +62,7 @@ class ICM(Covariance):
     W: Any = None
     kappa: Any = None
     lag: Any = None
+    nuisance: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, Kernel) and not is_gpflow(self.kernel):
@@ -73,6 +74,8 @@ class ICM(Covariance):
             raise InputError(
                 'An ICM of rank 0 has no variance; raise the rank or set kappa="free".'
             )
+        if not isinstance(self.lag, Prior | str):
+            object.__setattr__(self, "lag", as_days(self.lag))
         _freeze_arrays(self)
         if is_gpflow(self.kernel):
             self._translate()
@@ -131,7 +134,7 @@ class Model:
     @property
     def has_tied_signal(self) -> bool:
         """Whether the mean depends on the first ICM's W."""
-        return any(getattr(part, "is_tied", False) for part in self.signals)
+        return any(isinstance(part, Waves) and part.is_tied for part in self.signals)
 
     def plus(self, part: Covariance | Signal) -> Model:
         """This model with another ICM or signal."""

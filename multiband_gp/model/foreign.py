@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
 
 from multiband_gp.data import LightCurve
 from multiband_gp.kernels import Kernel
 from multiband_gp.kernels.foreign import Foreign
 from multiband_gp.model.description import LMC, Model
 from multiband_gp.model.problem import Problem
-from multiband_gp.solvers import GeneralSolver, Solver, choose_solver
+from multiband_gp.solvers import GeneralSolver, Observations, Solver
 
 
 class ForeignProblem(Problem):
@@ -25,8 +24,6 @@ class ForeignProblem(Problem):
             model = replace(model, covariance=LMC(tuple(terms)))
         super().__init__(model, lc)
 
-    @cached_property
-    def solver(self) -> Solver:
-        # The usual choice still enforces the limit on the number of points.
-        choose_solver(self.points, [term.process(self._median) for term in self.terms])
-        return GeneralSolver(self.points)
+    def _choose_solver(self, points: Observations) -> Solver:
+        super()._choose_solver(points)  # It enforces the limit on the number of points.
+        return GeneralSolver(points)

@@ -132,7 +132,8 @@ class Marginal(Target):
 
     def _conditional(self, theta: Floats) -> tuple[Floats, Floats]:
         """The mean of the linear parameters' scores, and the Cholesky factor of their precision."""
-        problem, points = self.problem, self.problem.points
+        problem = self.problem.gaussian(theta, integrated=True)
+        points = problem.points
         columns = [
             wave.columns(points.time, problem.epochs.band)[0]
             for part in problem.signals

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from copy import copy
+
 import numpy as np
 
 from multiband_gp.arrays import Floats
@@ -10,8 +13,7 @@ from multiband_gp.model.coregion import BoundICM, tie
 from multiband_gp.model.layout import Layout
 from multiband_gp.priors import Normal
 from multiband_gp.priors.parameters import Parameter, Role
-from multiband_gp.signals import Epochs, Signal
-from multiband_gp.signals.base import Wave, Waves
+from multiband_gp.signals import Epochs, Signal, Wave, Waves
 
 
 class BoundSignal:
@@ -27,6 +29,10 @@ class BoundSignal:
             d.name for d, slot in zip(signal.parameters, self._values, strict=True) if slot.columns
         )
         self.n_unidentified = len(set(free) & set(signal.prior_widths))
+
+    def under(self, layout: Layout) -> BoundSignal:
+        """This signal, for the same layout with other priors."""
+        return self
 
     def values(self, theta: Floats) -> list[Floats]:
         """The signal's parameters, each (S, 1) or (S, bands)."""
@@ -58,6 +64,12 @@ class BoundWaves(BoundSignal):
             declared, owner, [label[:-1] for label in labels], linear=True, names=names
         )
 
+    def under(self, layout: Layout) -> BoundWaves:
+        other = copy(self)
+        (prior,) = (b.prior for b in layout.blocks if b.columns == self.coefficients.columns)
+        other._sigma = prior.from_normal(np.ones((1, len(self._sigma))))[0]
+        return other
+
     def waves(self, theta: Floats) -> list[Wave]:
         """The waves, scaled so that their coefficients are standard normal."""
         waves, first = [], 0
@@ -87,3 +99,9 @@ class BoundWaves(BoundSignal):
                 phase + np.angle(amplitude)[:, epochs.band]
             )
         return total
+
+
+def total_mean(signals: Sequence[BoundSignal], theta: Floats, epochs: Epochs) -> Floats:
+    """(S, N) the sum of one signal or more."""
+    first, *others = (part.mean(theta, epochs) for part in signals)
+    return sum(others, first)

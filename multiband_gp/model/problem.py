@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,32 +14,31 @@ from scipy.special import ndtri
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import LightCurve
-from multiband_gp.errors import InputError
-from multiband_gp.model import series
+from multiband_gp.errors import InputError, require_count
+from multiband_gp.model import prediction, series
 from multiband_gp.model.coregion import BoundICM
 from multiband_gp.model.description import Model
 from multiband_gp.model.gradient import Gradient
 from multiband_gp.model.layout import Layout, Slot
-from multiband_gp.model.mean import BoundSignal, BoundWaves
+from multiband_gp.model.limits import thresholds
+from multiband_gp.model.mean import BoundSignal, BoundWaves, total_mean
+from multiband_gp.model.prediction import Part, Prediction
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.priors import Prior
-from multiband_gp.priors.parameters import Parameter, Role
-from multiband_gp.signals import Epochs
-from multiband_gp.signals.base import Waves
-from multiband_gp.solvers import Batch, Factor, Observations, Solver, choose_solver
+from multiband_gp.priors.joint import JointPrior
+from multiband_gp.priors.parameters import Parameter, Role, Scales
+from multiband_gp.seeds import Seed
+from multiband_gp.signals import Epochs, Waves
+from multiband_gp.solvers import Batch, CensoredSolver, Factor, Observations, Solver, choose_solver
 
 Theta = ArrayLike | Mapping[str, float]
 
+_REBUILT = ("_median", "_gradient", "_rows_at_once", "offset_sigma", "solver")
+"""What a copy works out afresh."""
 
-class Prediction(NamedTuple):
-    """The noiseless light curve in each band; arrays are (bands, times)."""
 
-    mean: Floats
-    variance: Floats
-
-    @property
-    def std(self) -> Floats:
-        return np.sqrt(self.variance)
+def _already_bound(_: Scales) -> float:
+    raise AssertionError("A bound parameter has its prior.")
 
 
 class Problem:
@@ -69,13 +70,67 @@ class Problem:
         self.error_scale, self.jitter = series.add_white_noise(model, lc, layout, self.scales)
         # Centred times keep every digit of the phases, whatever the calendar's zero.
         self.middle = 0.5 * (lc.time[0] + lc.time[-1])
-        self.epochs = self._epochs(lc.time, lc.band_index)
-        self.points = Observations(
-            self.epochs.time, lc.value, lc.error**2, lc.series_index, lc.series_band
-        )
+        self._observe(lc)
         if self.jitter.columns is None and self._lag is None:
             rank = sum(term.n_bands if term.kappa_slot else term.rank for term in self.terms)
             series.refuse_exact_repeats(lc, self.batch(self._median).noise(self.points)[0], rank)
+
+    def _observe(self, lc: LightCurve) -> None:
+        self.lc, self.epochs = lc, self._epochs(lc.time, lc.band_index)
+        self.points = Observations(
+            self.epochs.time, lc.value, lc.error**2, lc.series_index, lc.series_band
+        )
+        self.limits: Observations | None = None
+        """The levels that the upper limits' measurements failed to reach."""
+        if len(limits := lc.limits):
+            level, error = thresholds(lc)
+            time = limits.time - self.middle
+            self.limits = Observations(time, level, error**2, limits.series_index, lc.series_band)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Default priors are functions, which do not pickle, and binding is done with them."""
+        layout = copy(self.layout)
+        layout.blocks = [
+            replace(block, declared=replace(block.declared, default=_already_bound))
+            for block in layout.blocks
+        ]
+        kept = {name: item for name, item in vars(self).items() if name not in _REBUILT}
+        return kept | {"layout": layout}
+
+    def with_data(self, lc: LightCurve) -> Problem:
+        """The same parameters and priors, for other points of the same series."""
+        if lc.series != self.lc.series:
+            raise InputError(f"The series must be {', '.join(self.lc.series)}, as in the model.")
+        other = copy(self)
+        other._observe(lc)
+        return other
+
+    def with_priors(self, priors: Sequence[Prior | JointPrior]) -> Problem:
+        """The same problem with these priors, one for each of ``layout.blocks``."""
+        other = copy(self)
+        pairs = zip(other.layout.blocks, priors, strict=True)
+        other.layout.blocks = [replace(block, prior=prior) for block, prior in pairs]
+        other.signals = [part.under(other.layout) for part in self.signals]
+        return other
+
+    def gaussian(self, theta: Theta, integrated: bool = False) -> Problem:
+        """This problem with each upper limit replaced by its Gaussian pseudo-observation.
+
+        At ``theta`` it has the censored problem's predictions and gradient; see ``batch`` for
+        ``integrated``. Without limits it is the problem itself.
+        """
+        if self.limits is None or not isinstance(self.solver, CensoredSolver):
+            return self
+        batch = self.batch(self.one_row(theta), integrated)
+        sites = self.solver.sites(batch)
+        if not np.all(np.isfinite(sites.shift) & (sites.variance > 0)):
+            raise InputError("The covariance is singular at these parameters; allow some jitter.")
+        scale = np.maximum(batch.error_scale_squared[0, self.limits.series], 1e-12)
+        error = np.sqrt(self.limits.variance + sites.variance[0] / scale)
+        value = self.limits.value + sites.shift[0]
+        lc = self.lc
+        points = lc._points.join(lc._limits._replace(value=value, error=error))
+        return self.with_data(lc._derive(points, lc._limits.take(slice(0))))
 
     def _add_lag(self) -> Slot | None:
         given = next((icm.lag for icm in self.model.terms if icm.lag is not None), None)
@@ -96,7 +151,15 @@ class Problem:
 
     @cached_property
     def solver(self) -> Solver:
-        return choose_solver(self.points, [term.process(self._median) for term in self.terms])
+        solver = self._choose_solver(self.points)
+        if self.limits is None:
+            return solver
+        side = -1.0 if self.lc.is_magnitude else 1.0
+        return CensoredSolver(type(solver), self.points, self.limits, side)
+
+    def _choose_solver(self, points: Observations) -> Solver:
+        processes = [term.process(self._median) for term in self.terms]
+        return choose_solver(points, processes, len(self.lc.limits))
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -172,6 +235,8 @@ class Problem:
         per_row = 8 * len(self.lc.series) * (len(self.lc.series) + len(self.layout))
         if self.signals or self._lag:
             per_row += len(self.lc)
+        if self.limits is not None:
+            per_row += 6 * (len(self.lc) + len(self.lc.limits))
         return 16 * max(250_000 // per_row, 1)
 
     def evaluate(self, theta: Floats, integrated: bool = False) -> Floats:
@@ -203,23 +268,26 @@ class Problem:
         With ``integrated``, the linear parameters must be at their prior means, and their prior
         variance joins the covariance.
         """
-        signal, waves = None, []
+        sampled, waves, at_limits = [], [], None
         for part in self.signals:
             if integrated and isinstance(part, BoundWaves):
                 waves += part.waves(theta)
             else:
-                mean = part.mean(theta, self.epochs)
-                signal = mean if signal is None else signal + mean
+                sampled.append(part)
+        if sampled and self.limits is not None:
+            epochs = self.epochs._replace(time=self.limits.time, band=self.limits.band)
+            at_limits = total_mean(sampled, theta, epochs)
         return Batch(
             len(theta),
             [term.process(theta) for term in self.terms],
             np.square(self.error_scale(theta)),
             np.square(self.jitter(theta)),
             self.offset(theta),
-            signal,
+            total_mean(sampled, theta, self.epochs) if sampled else None,
             self.lag(theta),
             self.offset_sigma if integrated else None,
             waves,
+            at_limits,
         )
 
     def factor(self, theta: Theta) -> Factor:
@@ -244,24 +312,29 @@ class Problem:
         count, band = self.scales.series_count, self.lc.series_band
         return np.array([np.argmax(count * (band == b)) for b in range(len(self.lc.bands))])
 
-    def predict(self, theta: Theta, times: ArrayLike) -> Prediction:
-        """Every band at ``times``, given the data; at the level of its ``reference_series``."""
-        row, times = self.one_row(theta), np.ravel(np.asarray(times, float))
-        if not np.isfinite(times).all():
-            raise InputError("The times of a prediction must be finite.")
-        n_bands = len(self.lc.bands)
-        epochs = self._epochs(np.tile(times, n_bands), np.repeat(np.arange(n_bands), len(times)))
-        which = self.reference_series[epochs.band]
-        mean, variance = self.solver.predict(self.batch(row), epochs.time, which)
-        mean = mean + self.offset(row)[0, which]
-        for part in self.signals:
-            mean += part.mean(row, epochs)[0]
-        return Prediction(mean.reshape(n_bands, -1), variance.reshape(n_bands, -1))
+    def parts(self, part: Part) -> tuple[list[int], list[int]]:
+        """The places in ``terms`` and in ``signals`` of what belongs to a part; see ``predict``."""
+        return prediction.members(self.model, part)
 
-    def simulate(
-        self, theta: Theta | None = None, *, seed: int | np.random.Generator | None = 0
-    ) -> LightCurve:
-        """A light curve at the same epochs; without ``theta``, a draw from the prior."""
+    def predict(self, theta: Theta, times: ArrayLike, part: Part = "all") -> Prediction:
+        """Every band at ``times``, given the data; at the level of its ``reference_series``.
+
+        ``part`` may be "periodic", the ICMs and signals that have a period and are no nuisance;
+        "noise", all the rest, offset included; "source", all but the nuisances; or a list of
+        places in ``terms``, for those ICMs alone.
+        """
+        return prediction.predict(self, self.one_row(theta), times, part)
+
+    def draw(
+        self, theta: Theta, times: ArrayLike, count: int = 1, *, part: Part = "all", seed: Seed = 0
+    ) -> Floats:
+        """(count, bands, times) noiseless curves given the data, as ``predict`` describes them."""
+        require_count("count", count, 1)
+        random = np.random.default_rng(seed)
+        return prediction.paths(self, self.one_row(theta), times, part, count, random)[1:]
+
+    def simulate(self, theta: Theta | None = None, *, seed: Seed = 0) -> LightCurve:
+        """A light curve at the epochs of the detections; without ``theta``, from the prior."""
         random = np.random.default_rng(seed)
         if theta is None:
             theta = self.layout.from_normal(random.standard_normal((1, len(self.layout))))

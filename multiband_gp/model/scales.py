@@ -21,15 +21,21 @@ class LightCurveScales:
         self.lc = lc
 
     @cached_property
+    def _visits(self) -> Floats:
+        """The times at which the source was looked at, whether or not it was seen."""
+        lc = self.lc
+        return np.sort(np.concatenate([lc.time, lc.limits.time])) if len(lc.limits) else lc.time
+
+    @cached_property
     def span(self) -> float:
-        if self.lc.span == 0:
+        if self._visits[-1] == self._visits[0]:
             raise InputError("Every point has the same time, so there is no variability to model.")
-        return self.lc.span
+        return float(self._visits[-1] - self._visits[0])
 
     @cached_property
     def cadence(self) -> float:
         """The median gap between visits. Much shorter gaps than the mean lie within a visit."""
-        gaps = np.diff(self.lc.time)
+        gaps = np.diff(self._visits)
         return float(np.median(gaps[gaps > 0.1 * self.span / np.count_nonzero(gaps)]))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -31,6 +31,12 @@ class Signal(Parametrised):
     """Parameters that only rescale other free ones, which BIC does not count."""
     is_smooth: ClassVar[bool] = True
     """False if it has a corner, which puts kinks in the likelihood."""
+    nuisance: bool = field(default=False, kw_only=True)
+    """Whether this is an effect of the observing, such as the Moon, and no part of the source."""
+
+    @property
+    def has_period(self) -> bool:
+        return any(declared.is_period for declared in self.parameters)
 
     def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
         """The signal, (S, N). Values come in the order of the fields: (S, 1), or (S, bands)."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -29,7 +29,13 @@ class Function(Signal):
     declared: tuple[Parameter, ...]
 
     def __init__(
-        self, function: Callable[..., Any], /, *, per_band: Any = (), **parameters: Any
+        self,
+        function: Callable[..., Any],
+        /,
+        *,
+        per_band: str | Iterable[str] = (),
+        nuisance: bool = False,
+        **parameters: Any,
     ) -> None:
         names = [per_band] if isinstance(per_band, str) else list(per_band)
         if strange := [name for name in names if name not in parameters]:
@@ -55,6 +61,7 @@ class Function(Signal):
         )
         object.__setattr__(self, "function", function)
         object.__setattr__(self, "declared", declared)
+        object.__setattr__(self, "nuisance", nuisance)
         self.__post_init__()
 
     @property

@@ -1,18 +1,35 @@
 """Likelihood, prediction and simulation on plain arrays."""
 
+from multiband_gp.solvers.censored import CensoredSolver
 from multiband_gp.solvers.choice import choose_solver
-from multiband_gp.solvers.compiled import compiled, inlined
-from multiband_gp.solvers.cores import numerics, spread, thread_count, threads
+from multiband_gp.solvers.cores import (
+    numerics,
+    parallel_for,
+    serial_blas,
+    spread,
+    thread_count,
+    threads,
+)
 from multiband_gp.solvers.dense import DenseSolver, dense_seconds
-from multiband_gp.solvers.elementary import decay, split
 from multiband_gp.solvers.general import GeneralSolver
-from multiband_gp.solvers.gradient import linearise
-from multiband_gp.solvers.interface import Batch, Factor, Observations, Process, Solver
-from multiband_gp.solvers.lanes import load, on_stack, reciprocal_above, store, zeros
-from multiband_gp.solvers.state_space import StateSpaceSolver
+from multiband_gp.solvers.interface import Batch, Factor, Observations, Process, Solver, Targets
+from multiband_gp.solvers.kalman import StateSpaceSolver
+from multiband_gp.solvers.simd import (
+    compiled,
+    cos_sin,
+    decay,
+    inlined,
+    load,
+    on_stack,
+    reciprocal_above,
+    split,
+    store,
+    zeros,
+)
 
 __all__ = [
     "Batch",
+    "CensoredSolver",
     "DenseSolver",
     "Factor",
     "GeneralSolver",
@@ -20,16 +37,19 @@ __all__ = [
     "Process",
     "Solver",
     "StateSpaceSolver",
+    "Targets",
     "choose_solver",
     "compiled",
+    "cos_sin",
     "decay",
     "dense_seconds",
     "inlined",
-    "linearise",
     "load",
     "numerics",
     "on_stack",
+    "parallel_for",
     "reciprocal_above",
+    "serial_blas",
     "split",
     "spread",
     "store",

@@ -75,7 +75,7 @@ _SERIAL_BLAS = _SerialBlas()
 
 
 @contextmanager
-def numerics() -> Iterator[None]:
+def serial_blas() -> Iterator[None]:
     """The setting for inference.
 
     BLAS leaves the cores to our threads, since its idle ones would spin, and trial points far
@@ -91,7 +91,9 @@ def _pool(process: int, size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, "multiband_gp", initializer=_LIMIT.set, initargs=(1,))
 
 
-def spread(job: Callable[[int, int], None], rows: int, seconds_each: float, block: int = 1) -> None:
+def parallel_for(
+    job: Callable[[int, int], None], rows: int, seconds_each: float, block: int = 1
+) -> None:
     """Call ``job(first, last)`` on pieces of ``range(rows)``, cut at multiples of ``block``."""
     total = rows * seconds_each
     if total < 2 * _SHORTEST:
@@ -108,3 +110,6 @@ def spread(job: Callable[[int, int], None], rows: int, seconds_each: float, bloc
             job(first, min(first + size, rows))
 
     list((map if count == 1 else _pool(os.getpid(), count).map)(piece, firsts))
+
+
+numerics, spread = serial_blas, parallel_for

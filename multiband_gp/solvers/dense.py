@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import blas, lapack, solve_triangular
 
-from multiband_gp.arrays import Floats, Ints
+from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.errors import InputError
-from multiband_gp.kernels import Kernel
-from multiband_gp.signals.base import Wave
-from multiband_gp.solvers import vector
-from multiband_gp.solvers.cores import spread
-from multiband_gp.solvers.filter import SINGULAR
-from multiband_gp.solvers.interface import Batch, Factor, Solver, row_of
+from multiband_gp.signals import Wave
+from multiband_gp.solvers.cores import parallel_for
+from multiband_gp.solvers.dense_gradient import STRIP, namespace_for, pull_back
+from multiband_gp.solvers.interface import (
+    Batch,
+    Factor,
+    Linearised,
+    Process,
+    Sites,
+    Solver,
+    Targets,
+    row_of,
+)
+from multiband_gp.solvers.kalman.filter import SINGULAR
+from multiband_gp.solvers.sites import orthant_sites
 
-# Entries of the covariance built at a time, so that a kernel's temporaries stay in cache.
-_STRIP = 16_000
 # SciPy's own wrapper holds the GIL, so threads would take turns; ctypes lets go of it.
 _POTRF = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(
     get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf")
 )
 
+Points = tuple[Floats, Ints]
+"""Times and bands."""
+
 
 def dense_seconds(count: int) -> float:
     """Roughly what one likelihood of this many points takes."""
     return 1e-4 + 5e-9 * count**2 + 8e-12 * count**3
-
-
-def namespace_for(kernel: Kernel) -> Any:
-    """The quick functions for our own kernels; a user's gets NumPy itself."""
-    ours = type(kernel).__module__.startswith(f"{Kernel.__module__.rpartition('.')[0]}.")
-    return vector if ours and np not in map(namespace_for, kernel.parts.values()) else np
 
 
 def _cholesky(K: Floats) -> tuple[Floats, bool]:
@@ -48,10 +51,10 @@ def _cholesky(K: Floats) -> tuple[Floats, bool]:
 
 
 class DenseSolver(Solver):
-    def _between(
-        self, batch: Batch, row: int, first: tuple[Floats, Ints], second: tuple[Floats, Ints]
-    ) -> Floats:
-        """The processes' covariance between two sets of (time, band)."""
+    _POINTS_AT_ONCE = 256
+
+    def _between(self, batch: Batch, row: int, first: Points, second: Points) -> Floats:
+        """The processes' covariance between two sets of points."""
         (time, band), (other_time, other_band) = first, second
         if batch.lag is not None:
             lag = row_of(batch.lag, row)
@@ -83,7 +86,7 @@ class DenseSolver(Solver):
         K = np.zeros((len(time), len(time)))
         start = 0
         while start < len(time):
-            step = max(min(_STRIP // (len(time) - start), 100), 8)
+            step = max(min(STRIP // (len(time) - start), 100), 8)
             rows, rest, start = slice(start, start + step), slice(start, None), start + step
             pairs = (time[rows], band[rows]), (time[rest], band[rest])
             K[rows, rest] = self._between(batch, row, *pairs)
@@ -93,11 +96,12 @@ class DenseSolver(Solver):
         K.flat[:: len(time) + 1] += scale[series] * self.points.variance + jitter[series]
         return K
 
-    def factor(self, batch: Batch, row: int = 0) -> DenseFactor:
+    def _residual(self, batch: Batch, row: int) -> Floats:
         residual = self.points.value - row_of(batch.offset, row)[self.points.series]
-        if batch.signal is not None:
-            residual = residual - row_of(batch.signal, row)
-        return DenseFactor(lambda: self._covariance(batch, row), residual)
+        return residual if batch.signal is None else residual - row_of(batch.signal, row)
+
+    def factor(self, batch: Batch, row: int = 0) -> DenseFactor:
+        return DenseFactor(lambda: self._covariance(batch, row), self._residual(batch, row))
 
     def innovations(self, batch: Batch) -> tuple[Floats, Floats]:
         count = len(self.points.time)
@@ -108,33 +112,110 @@ class DenseSolver(Solver):
                 factor = self.factor(batch, row)
                 result[row], innovations[row] = factor.log_likelihood, factor.innovations
 
-        spread(job, batch.size, dense_seconds(count))
+        parallel_for(job, batch.size, dense_seconds(count))
         return result, innovations
 
     def log_likelihood(self, batch: Batch) -> Floats:
         return self.innovations(batch)[0]
 
-    def predict(self, batch: Batch, time: Floats, series: Ints) -> tuple[Floats, Floats]:
-        factor, band = self.factor(batch), self.points.series_band[series]
-        mean, variance = np.empty(len(time)), np.zeros(len(time))
+    def _variance(self, batch: Batch, points: Points) -> Floats:
+        """(M,) the processes' variance before any data."""
+        variance = np.zeros(len(points[0]))
         for kernel, values, left, right in batch.processes:
             at_zero = kernel.covariance(np.zeros(1), np, *(row_of(value, 0) for value in values))
-            variance += at_zero * np.sum(left[0] * right[0], axis=1)[band]
-        for start in range(0, len(time), 256):
-            part = slice(start, start + 256)
-            known = self.points.time, self._band
-            white = factor.whiten(self._between(batch, 0, known, (time[part], band[part])))
-            mean[part] = factor.white_residual @ white
-            variance[part] -= np.einsum("nm,nm->m", white, white)
+            variance += at_zero * np.sum(left[0] * right[0], axis=1)[points[1]]
+        return variance
+
+    def _crossed(self, batch: Batch, new: Targets) -> Iterator[tuple[slice, Floats]]:
+        """Runs of the new points, each with its covariance (N, M) with the old."""
+        known, wanted = (self.points.time, self._band), _only(batch, new)
+        for start in range(0, len(new.time), self._POINTS_AT_ONCE):
+            run = slice(start, start + self._POINTS_AT_ONCE)
+            yield run, self._between(wanted, 0, known, (new.time[run], new.band[run]))
+
+    def predict(self, batch: Batch, new: Targets) -> tuple[Floats, Floats]:
+        factor, mean = self.factor(batch), np.empty(len(new.time))
+        variance = self._variance(_only(batch, new), (new.time, new.band))
+        for run, cross in self._crossed(batch, new):
+            white = factor.whiten(cross)
+            mean[run] = factor.white_residual @ white
+            variance[run] -= np.einsum("nm,nm->m", white, white)
         return mean, np.maximum(variance, 0)
+
+    def regress(self, batch: Batch, new: Targets, columns: Floats) -> Floats:
+        weights = self.factor(batch).solve(columns)
+        means = np.empty((len(new.time), columns.shape[1]))
+        for run, cross in self._crossed(batch, new):
+            means[run] = cross.T @ weights
+        return means
+
+    def propagate(self, batch: Batch, censored: Bools, side: float) -> Sites:
+        """The limits' values are normal given the measurements, and the sites act on that."""
+        measured = ~censored
+        innovations = np.zeros((batch.size, 2, np.count_nonzero(measured)))
+        results = np.zeros((4, batch.size, np.count_nonzero(censored)))
+
+        def job(first: int, last: int) -> None:
+            for row in range(first, last):
+                K, residual = self._covariance(batch, row), self._residual(batch, row)
+                K = np.triu(K) + np.triu(K, 1).T
+                factor = DenseFactor(K[np.ix_(measured, measured)].copy, residual[measured])
+                innovations[row] = factor.innovations
+                if factor.log_likelihood > -np.inf:
+                    white = factor.whiten(K[np.ix_(measured, censored)])
+                    mean = side * (factor.white_residual @ white - residual[censored])
+                    spread = K[np.ix_(censored, censored)] - white.T @ white
+                    results[:, row] = orthant_sites(mean, spread)
+
+        parallel_for(job, batch.size, 10 * dense_seconds(len(censored)))
+        results[2] *= side
+        return Sites(innovations, *results)
+
+    def _pull_back(
+        self, process: Process, B: Floats, time: Floats, members: Floats, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """The gradients of Σ ``weights`` · K in B and in the kernel's values."""
+        return pull_back(process, B, time, members, weights)
+
+    def linearise(self, batch: Batch) -> Linearised:
+        """d ln L = ½ tr((ααᵀ − K⁻¹) dK), with α = K⁻¹(y − mean)."""
+        points, factor = self.points, self.factor(batch)
+        changes, count = np.zeros(batch.size), len(points.time)
+        if factor.log_likelihood == -np.inf:
+            return Linearised(-np.inf, changes, np.zeros(count))
+        alpha = factor.finish_solve(factor.white_residual)
+        inverse = lapack.dpotri(factor.root, lower=True, overwrite_c=True)[0]
+        # Each pair of points counts once: d ln L = Σ weights · dK over the upper triangle.
+        weights = np.triu(-blas.dsyr(-1.0, alpha, a=inverse, lower=True, overwrite_a=True).T)
+        weights.flat[:: count + 1] *= 0.5
+        diagonal = np.diag(weights)
+        for inputs, by_point in (
+            (batch.error_scale_squared, diagonal * points.variance),
+            (batch.jitter_squared, diagonal),
+            (batch.offset, alpha),
+        ):
+            changes += (inputs - inputs[0]) @ np.bincount(points.series, by_point)
+        time = points.time if batch.lag is None else points.time - batch.lag[0, points.band]
+        members = np.eye(points.series_band.max() + 1)[points.band]
+        for process in batch.processes:
+            B = process.left @ process.right.transpose(0, 2, 1)
+            by_B, by_values = self._pull_back(process, B[0], time, members, weights)
+            changes += np.sum((B - B[0]) * by_B, axis=(1, 2))
+            for value, slope in zip(process.values, by_values, strict=True):
+                changes += (value - row_of(value, 0)) * slope if np.ptp(value) else 0.0
+        return Linearised(factor.log_likelihood, changes, -alpha)
+
+
+def _only(batch: Batch, new: Targets) -> Batch:
+    return batch._replace(processes=[batch.processes[index] for index in new.processes])
 
 
 class DenseFactor(Factor):
     def __init__(self, covariance: Callable[[], Floats], residual: Floats) -> None:
         K, self._covariance = covariance(), covariance
         floor = SINGULAR * np.diag(K)
-        self._root, failed = _cholesky(K)
-        deviation = np.diag(self._root)
+        self.root, failed = _cholesky(K)
+        deviation = np.diag(self.root)
         self._singular = failed or not np.all(deviation**2 > floor)
         if self._singular:
             self.log_likelihood, self.innovations = -np.inf, np.zeros((2, len(residual)))
@@ -148,7 +229,7 @@ class DenseFactor(Factor):
     def _solve(self, columns: Floats, transposed: bool) -> Floats:
         if self._singular:
             raise InputError("The covariance is singular at these parameters; allow some jitter.")
-        return solve_triangular(self._root, columns, int(transposed), True, check_finite=False)
+        return solve_triangular(self.root, columns, int(transposed), True, check_finite=False)
 
     def whiten(self, columns: Floats) -> Floats:
         return self._solve(columns, False)
@@ -160,7 +241,7 @@ class DenseFactor(Factor):
         if self._singular:  # A smooth kernel with no noise still has draws.
             variances, directions = np.linalg.eigh(self._covariance(), UPLO="U")
             return (directions * np.sqrt(np.maximum(variances, 0))) @ white
-        return np.tril(self._root) @ white
+        return np.tril(self.root) @ white
 
     def inverse_diagonal(self) -> Floats:
-        return np.diag(lapack.dpotri(self._root, lower=True)[0]).copy()
+        return np.diag(lapack.dpotri(self.root, lower=True)[0]).copy()

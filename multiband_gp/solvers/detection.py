@@ -10,8 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.compiled import compiled
-from multiband_gp.solvers.elementary import decay
+from multiband_gp.solvers.simd import compiled, decay
 
 
 @compiled

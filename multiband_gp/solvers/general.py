@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
-from multiband_gp.kernels import Kernel
-from multiband_gp.kernels.foreign import between, diagonal
-from multiband_gp.kernels.tensors import as_tensors, tensorflow
-from multiband_gp.solvers.dense import DenseSolver
+from multiband_gp.arrays import Floats
+from multiband_gp.kernels import Kernel, as_tensors, between, diagonal, tensorflow
+from multiband_gp.solvers.dense import DenseSolver, Points
 from multiband_gp.solvers.interface import Batch, Observations, Process, row_of
-
-Points = tuple[Floats, Ints]
 
 
 class GeneralSolver(DenseSolver):
     """Each matrix is made in one piece, since a call into TensorFlow is costly."""
+
+    _POINTS_AT_ONCE = 1024
 
     def __init__(self, points: Observations) -> None:
         super().__init__(points)
@@ -48,25 +46,17 @@ class GeneralSolver(DenseSolver):
         K += self._between(batch, row, (self.points.time, self.points.band), None)
         return K
 
-    def predict(self, batch: Batch, time: Floats, series: Ints) -> tuple[Floats, Floats]:
-        factor, band = self.factor(batch), self.points.series_band[series]
-        known, delayed = (self.points.time, self.points.band), _delayed(batch, 0, (time, band))[0]
-        mean, variance = np.empty(len(time)), np.zeros(len(time))
+    def _variance(self, batch: Batch, points: Points) -> Floats:
+        time, band = _delayed(batch, 0, points)
+        variance = np.zeros(len(time))
         for kernel, values, left, right in batch.processes:
-            own = diagonal(kernel, delayed, as_tensors(row_of(value, 0) for value in values))
+            own = diagonal(kernel, time, as_tensors(row_of(value, 0) for value in values))
             variance += own.numpy() * np.sum(left[0] * right[0], axis=1)[band]
-        for start in range(0, len(time), 1024):
-            part = slice(start, start + 1024)
-            white = factor.whiten(self._between(batch, 0, known, (time[part], band[part])))
-            mean[part] = factor.white_residual @ white
-            variance[part] -= np.einsum("nm,nm->m", white, white)
-        return mean, np.maximum(variance, 0)
+        return variance
 
-    @staticmethod
-    def pull_back(
-        process: Process, B: Floats, time: Floats, members: Floats, weights: Floats
+    def _pull_back(
+        self, process: Process, B: Floats, time: Floats, members: Floats, weights: Floats
     ) -> tuple[Floats, Floats]:
-        """The gradients of Σ ``weights`` · K in B and in the kernel's values."""
         values = as_tensors(row_of(value, 0) for value in process.values)
         with tensorflow().GradientTape() as tape:
             tape.watch(values)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
-from multiband_gp.kernels import Kernel
-from multiband_gp.signals.base import Wave
+from multiband_gp.arrays import Bools, Floats, Ints
+from multiband_gp.kernels import Kernel, Value
+from multiband_gp.signals import Wave
 
 
 class Observations(NamedTuple):
@@ -31,7 +31,7 @@ class Process(NamedTuple):
     """A kernel shared by the bands through B = left @ rightᵀ."""
 
     kernel: Kernel
-    values: Sequence[Any]
+    values: Sequence[Value]
     """The kernel's parameters, each a scalar or (S,)."""
     left: Floats
     """(S, bands, R)."""
@@ -55,6 +55,8 @@ class Batch(NamedTuple):
     """(series,) the prior standard deviation of offsets that are integrated out."""
     waves: Sequence[Wave] = ()
     """Waves whose standard normal coefficients are integrated out."""
+    signal_at_limits: Floats | None = None
+    """(S, L)."""
 
     def noise(self, points: Observations) -> Floats:
         """(S, N) white-noise variances."""
@@ -65,6 +67,39 @@ class Batch(NamedTuple):
         """(S, N) the values less their mean."""
         residual = points.value - self.offset[:, points.series]
         return residual if self.signal is None else residual - self.signal
+
+
+class Targets(NamedTuple):
+    """M new points, and which of a batch's processes are wanted at them."""
+
+    time: Floats
+    band: Ints
+    processes: Sequence[int]
+
+
+class Linearised(NamedTuple):
+    """The likelihood near the first row of a batch."""
+
+    log_likelihood: float
+    changes: Floats
+    """(S,) the first-order change in ln L on moving to each row."""
+    by_value: Floats
+    """(N,) the gradient in the points' values, −K⁻¹(y − mean)."""
+
+
+class Sites(NamedTuple):
+    """What expectation propagation finds for N measurements and L limits (see ``sites``)."""
+
+    innovations: Floats
+    """(S, 2, N) those of the measurements."""
+    ln_probability: Floats
+    """(S, L) what each limit adds to the measurements' ln L."""
+    distance: Floats
+    """(S, L) standard deviations from the earlier points' prediction to each limit."""
+    shift: Floats
+    """(S, L) each pseudo-observation less its limit."""
+    variance: Floats
+    """(S, L) the pseudo-observation's, on top of the point's own noise."""
 
 
 class Factor:
@@ -111,8 +146,23 @@ class Solver:
         """The factor of a batch of one."""
         raise NotImplementedError
 
-    def predict(self, batch: Batch, time: Floats, series: Ints) -> tuple[Floats, Floats]:
-        """Mean and variance, each (M,), of the processes at M new points, for a batch of one."""
+    def predict(self, batch: Batch, new: Targets) -> tuple[Floats, Floats]:
+        """The mean and variance, each (M,), at new points given the data, for a batch of one."""
+        raise NotImplementedError
+
+    def regress(self, batch: Batch, new: Targets, columns: Floats) -> Floats:
+        """(M, K) the means at new points, had the residuals been each of ``columns`` (N, K)."""
+        raise NotImplementedError
+
+    def propagate(self, batch: Batch, censored: Bools, side: float) -> Sites:
+        """Take the ``censored`` points' values as upper limits, or lower if ``side`` is −1."""
+        raise NotImplementedError
+
+    def linearise(self, batch: Batch) -> Linearised:
+        """The exact gradient, from a backward pass, as changes between nearby rows.
+
+        The rows must share one signal and one lag. All slopes are 0 where ln L is −inf.
+        """
         raise NotImplementedError
 
 

@@ -13,11 +13,9 @@ import finufft
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.compiled import compiled
 from multiband_gp.solvers.cores import spread
-from multiband_gp.solvers.elementary import cos_sin
 from multiband_gp.solvers.interface import Factor
-from multiband_gp.solvers.lanes import load, store, zeros
+from multiband_gp.solvers.simd import compiled, cos_sin, load, store, zeros
 
 _LANES = (0.0,) * 8
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.model import Problem
+from multiband_gp.model import BoundICM, Problem
 from multiband_gp.model.mean import BoundSignal, BoundWaves
 from multiband_gp.model.problem import Theta
 from multiband_gp.signals import Epochs
@@ -45,7 +45,7 @@ def psd(problem: Problem, theta: Theta, frequency: ArrayLike) -> Complexes:
     row, frequency = problem.one_row(theta), as_frequencies(frequency)
     total = np.zeros((len(frequency), len(problem.lc.bands), len(problem.lc.bands)))
     with numerics():
-        for term in problem.terms:
+        for term in _of_source(problem):
             parts = [part for part in parts_of(term.kernel, term.values(row)) if not part.is_line]
             shape = np.maximum(sum((part.psd(frequency) for part in parts), 0 * frequency), 0)
             B = term.B(row)
@@ -59,7 +59,7 @@ def lines(problem: Problem, theta: Theta) -> Lines:
     powers: dict[float, Any] = {}
     waves: dict[float, Any] = {}
     with numerics():
-        for term in problem.terms:
+        for term in _of_source(problem):
             for part in parts_of(term.kernel, term.values(row)):
                 if part.is_line:
                     at = _rounded(abs(part.term.frequency or 0.0))
@@ -67,7 +67,7 @@ def lines(problem: Problem, theta: Theta) -> Lines:
                     delayed = _delayed(power, problem.lag(row), np.array([at]))[0]
                     powers[at] = powers.get(at, 0) + delayed
         # Signals at one frequency add as waves, not as powers.
-        for signal in problem.signals:
+        for signal in (part for part in problem.signals if not part.signal.nuisance):
             for frequency, amplitude in _waves(problem, signal, row):
                 waves[_rounded(frequency)] = waves.get(_rounded(frequency), 0) + amplitude
     for at, amplitude in waves.items():
@@ -75,6 +75,10 @@ def lines(problem: Problem, theta: Theta) -> Lines:
     found = sorted(at for at, power in powers.items() if power.any())
     stacked = np.array([powers[at] for at in found], complex).reshape(-1, count, count)
     return Lines(np.array(found), stacked)
+
+
+def _of_source(problem: Problem) -> list[BoundICM]:
+    return [problem.terms[index] for index in problem.parts("source")[0]]
 
 
 def _rounded(frequency: float) -> float:

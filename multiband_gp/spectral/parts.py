@@ -37,7 +37,7 @@ class Part(NamedTuple):
         return 2 * both.reshape(2, -1).sum(axis=0)
 
     def _envelope(self, tau: Floats) -> Any:
-        product = self.term._replace(rate=self.term.rate or 0.0).at(tau)
+        product = self.term._replace(frequency=None).at(tau)
         for envelope in self.envelopes:
             product = product * envelope(tau)
         return product

@@ -3,6 +3,7 @@ import pytest
 from astropy.timeseries import LombScargle, LombScargleMultiband
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import trapezoid
 
 import multiband_gp as mgp
 from multiband_gp import classical
@@ -44,7 +45,7 @@ def test_the_periods_interval_is_the_cramer_rao_bound(noise, trust_errors):
     sigma = 37**2 / (2 * np.pi) * noise * np.sqrt(2 / 400) / time.std()
     assert (found.interval.high - found.interval.low) / 2 == pytest.approx(sigma, rel=0.12)
     assert found.interval.median == pytest.approx(37, abs=3 * sigma)
-    assert np.trapz(found.density, found.period) == pytest.approx(1)
+    assert trapezoid(found.density, found.period) == pytest.approx(1)
 
 
 @given(st.integers(0, 99), st.sampled_from(["g", "r"]), st.booleans())

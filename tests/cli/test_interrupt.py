@@ -21,7 +21,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.exit(main())
 """
 PLACES = {
-    "in the search": "from multiband_gp.solvers import state_space; state_space.run_filter = press",
+    "in the search": "from multiband_gp.solvers.kalman import solver; solver.run_filter = press",
     "after the figure, in the record": (
         "import pathlib; "
         "pathlib.Path.write_text = lambda path, *_, **__: (path.write_bytes(b'{'), press())"

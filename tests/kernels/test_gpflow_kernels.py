@@ -5,7 +5,7 @@ from scipy import stats
 import multiband_gp as mgp
 from multiband_gp import ICM, Model
 from multiband_gp.kernels.tensors import gpflow, probability, tensorflow
-from multiband_gp.solvers.state_space import StateSpaceSolver
+from multiband_gp.solvers import StateSpaceSolver
 from tests.reference import light_curve, log_density
 
 gf, tf, tfp = gpflow(), tensorflow(), probability()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import trapezoid
 from scipy.optimize import brentq
 from scipy.special import logsumexp
 from scipy.stats import norm
@@ -62,7 +63,7 @@ def test_a_flare_is_the_sum_of_single_flares_and_brightens():
     peak, height, area = (
         fine[single(fine).argmax()],
         single(fine).max(),
-        np.trapz(single(fine), fine),
+        trapezoid(single(fine), fine),
     )
     total = sum(single(TIME / 500 - 0.25 + peak - cycle) for cycle in range(-15, 6))
     wanted = np.where(BAND == "g", 0.4, 0.2) * (total - area) / height

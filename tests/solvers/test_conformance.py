@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
+from multiband_gp.solvers import StateSpaceSolver
 from multiband_gp.solvers.dense import DenseSolver
-from multiband_gp.solvers.state_space import StateSpaceSolver
 from tests.reference import covariance, light_curve, log_density, sho
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import multiband_gp as mgp
 from multiband_gp.solvers.detection import ln_ratios, occam_factors, orthonormalise
-from multiband_gp.solvers.elementary import cos_sin, decay
 from multiband_gp.solvers.scan import Correlator, Grid, Templates, gram
+from multiband_gp.solvers.simd import cos_sin, decay
 from tests.reference import covariance, light_curve, log_density
 
 

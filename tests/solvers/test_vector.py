@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from multiband_gp import kernels as k
-from multiband_gp.solvers import vector
 from multiband_gp.solvers.dense import namespace_for
+from multiband_gp.solvers.simd import vector
 
 POSITIVE = np.geomspace(1e-200, 1e200, 20_001)
 
@@ -28,9 +28,13 @@ def test_exp_keeps_its_limits():
     np.testing.assert_equal(vector.exp([-np.inf, 0, 800, np.nan]), [0, 1, np.inf, np.nan])
 
 
-def test_a_users_kernel_gets_numpy():
-    class Mine(k.Kernel):
+def test_only_a_users_own_formula_gets_numpy():
+    class Renamed(k.RationalQuadratic):
         pass
 
-    assert namespace_for(k.RationalQuadratic() * k.Cosine()) is vector
+    class Mine(k.Kernel):
+        def covariance(self, tau, xp, /):
+            return xp.exp(-tau)
+
+    assert namespace_for(Renamed() * k.Cosine()) is vector
     assert namespace_for(k.RationalQuadratic() * Mine()) is np

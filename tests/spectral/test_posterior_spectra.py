@@ -7,7 +7,6 @@ import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp import signals, spectral
-from multiband_gp.spectral.conditioning import paths
 
 
 def simulated(icm, signal=None, count=300, span=600.0, error=0.02):
@@ -49,10 +48,8 @@ def test_conditioned_draws_have_the_predictions_mean_and_variance(kernel, lag):
     covariance += mgp.ICM(k.Matern32(50.0), W=[0.1, 0.1])
     problem = simulated(covariance, signals.Sine(50.0, 0.3, 0.0), 20, error=0.1).problem
     times = np.linspace(-50, 650, 15)
-    mean, draws = paths(problem, [], times, 1000, np.random.default_rng(0))
-    expected = problem.predict([], times)
-    np.testing.assert_allclose(mean, expected.mean, atol=1e-9)
-    assert np.abs((draws.mean(axis=0) - mean) / expected.std).max() < 0.13
+    draws, expected = problem.draw([], times, 1000), problem.predict([], times)
+    assert np.abs((draws.mean(axis=0) - expected.mean) / expected.std).max() < 0.13
     np.testing.assert_allclose(draws.std(axis=0), expected.std, rtol=0.1)
 
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 from multiband_gp.arrays import Floats
 from multiband_gp.model import Problem
 from multiband_gp.model.foreign import ForeignProblem
-from multiband_gp.solvers import numerics
+from multiband_gp.solvers import Targets, numerics
 from multiband_gp.training.gpflow.bridge import from_numpy, with_gradient
 from multiband_gp.training.gpflow.parts import ErrorBars, Multiband, OffsetsAndSignals, completed
 
@@ -97,12 +97,10 @@ class MultibandGPR(_OfProblem, gpflow.models.GPModel, gpflow.models.InternalData
         problem = self.problem
 
         def predict(theta: Floats, X: Floats) -> list[Floats]:
-            series = problem.reference_series[np.rint(X[:, 1]).astype(int)]
-            batch = problem.batch(problem.one_row(theta))
-            return [
-                part[:, None]
-                for part in problem.solver.predict(batch, X[:, 0] - problem.middle, series)
-            ]
+            band, known = np.rint(X[:, 1]).astype(int), problem.gaussian(theta)
+            new = Targets(X[:, 0] - problem.middle, band, range(len(problem.terms)))
+            batch = known.batch(known.one_row(theta))
+            return [part[:, None] for part in known.solver.predict(batch, new)]
 
         @tf.custom_gradient
         def operation(theta: Any, X: Any) -> Any:

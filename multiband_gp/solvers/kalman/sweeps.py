@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.compiled import compiled
-from multiband_gp.solvers.filter import shear_factor
-from multiband_gp.solvers.lanes import load, store, zeros
+from multiband_gp.solvers.kalman.filter import shear_factor
+from multiband_gp.solvers.simd import compiled, load, store, zeros
 
 INNOVATE, COLOUR, SMOOTH = 0, 1, 2
 

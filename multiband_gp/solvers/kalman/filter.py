@@ -19,9 +19,18 @@ from numba import carray, config
 from numba.core.codegen import get_host_cpu_features
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.compiled import compiled, inlined
-from multiband_gp.solvers.elementary import cos_sin, decay, split
-from multiband_gp.solvers.lanes import load, on_stack, reciprocal_above, store, zeros
+from multiband_gp.solvers.simd import (
+    compiled,
+    cos_sin,
+    decay,
+    inlined,
+    load,
+    on_stack,
+    reciprocal_above,
+    split,
+    store,
+    zeros,
+)
 
 # Lanes × points whose transitions are computed together, small enough to stay in cache.
 CHUNK = 128
@@ -146,6 +155,7 @@ def run_filter(
     log_likelihood: Floats,
     innovations: Floats,
     record: Floats,
+    sites: Floats,
 ) -> None:
     """Filter rows ``first`` to ``last`` of a batch, ``len(lanes)`` at a time.
 
@@ -157,7 +167,9 @@ def run_filter(
     table (S, series, 2D + 3): U, V, the error scale², the jitter² and the offset.
     layout (2, D): each state's rate and frequency, or −1 for none.
     innovations (S, 2, N), or empty: receives e and 1/d.
-    record (N, 3, D), or empty: receives U, g and the damping, with one lane.
+    record (N, 3, D · lanes), or empty: receives U, g and the damping of one block of rows.
+    sites (N, 5, lanes), or empty: for that block, what to add to each point's value and variance;
+        the other three receive e, 1/d and the noise without that addition.
     """
     width = len(lanes)
     zero = zeros(lanes)
@@ -239,9 +251,14 @@ def run_filter(
 
                 noise = load(work, mine + 2 * span, zero) * points[own, 1, n]
                 noise += load(work, mine + 2 * span + width, zero)
-                prior, pull = noise, e * inverse
+                pull = e * inverse
                 e = load(work, innovation + now, zero)
                 e -= load(work, mine + 2 * span + 2 * width, zero)
+                if not len(unrolled) and len(sites):
+                    store(sites, (5 * n + 4) * width, noise)
+                    e += load(sites, 5 * n * width, zero)
+                    noise += load(sites, (5 * n + 1) * width, zero)
+                prior = noise
                 second = False
                 for i in range(size):
                     at = i * width
@@ -282,11 +299,14 @@ def run_filter(
                 store(work, innovation + now, e)
                 store(work, precision + now, inverse)
 
-                if width == 1 and not len(unrolled) and len(record):
-                    for i in range(size):
-                        record[n, 0, i] = state[U + i]
-                        record[n, 1, i] = state[g + i]
-                        record[n, 2, i] = state[damping + i]
+                if not len(unrolled) and len(record):
+                    for at in range(0, span, width):
+                        store(record, 3 * n * span + at, load(state, U + at, zero))
+                        store(record, (3 * n + 1) * span + at, load(state, g + at, zero))
+                        store(record, (3 * n + 2) * span + at, load(state, damping + at, zero))
+                if not len(unrolled) and len(sites):
+                    store(sites, (5 * n + 2) * width, e)
+                    store(sites, (5 * n + 3) * width, inverse)
 
             filled = work[precision : precision + count * width]
             _accumulate(work[deviance:], work[product:], work[innovation:], filled)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.solvers.compiled import compiled, inlined
-from multiband_gp.solvers.elementary import cos_sin, decay, split
+from multiband_gp.solvers.simd.compiled import compiled, inlined
+from multiband_gp.solvers.simd.elementary import cos_sin, decay, split
 
 _EXP, _LOG, _LOG1P, _COS, _SIN = range(5)
 _ATANH = tuple(2 / power for power in range(21, 0, -2))

@@ -9,8 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.compiled import compiled, inlined
-from multiband_gp.solvers.elementary import cos_sin
+from multiband_gp.solvers.simd import compiled, cos_sin, inlined
 
 
 @inlined

@@ -1,6 +1,6 @@
-"""exp, sine, cosine and frexp without branches, so that loops over them vectorise.
+"""Elementary functions without branches, so that loops over them vectorise.
 
-The first three are Taylor series on a reduced range, good to a few units in the last place.
+exp, sine and cosine are Taylor series on a reduced range, good to a few units in the last place.
 """
 
 from __future__ import annotations
@@ -9,8 +9,11 @@ from math import factorial, log, pi
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
+from scipy.special import erfcx
 
-from multiband_gp.solvers.compiled import inlined
+from multiband_gp.arrays import Floats
+from multiband_gp.solvers.simd.compiled import inlined
 
 _EXP = tuple(1 / factorial(power) for power in range(12, -1, -1))
 _SINE = tuple((-1) ** k * (pi / 2) ** (2 * k + 1) / factorial(2 * k + 1) for k in range(8, -1, -1))
@@ -20,6 +23,16 @@ _LN_2 = log(2)
 _ROUNDER = 1.5 * 2**52
 _FRACTION = np.uint64(2**52 - 1)
 _ONE, _TWO_TO_52 = np.array([1.0, 2.0**52]).view(np.uint64)
+_PIVOT = 5.0
+
+
+def _tail_over_density(t: Floats) -> Floats:
+    """(1 + x) Φ(−x) / φ(x), which is nearly flat in t = (x − pivot) / (x + pivot)."""
+    x = _PIVOT * (1 + t) / (1 - t)
+    return (1 + x) * (pi / 2) ** 0.5 * erfcx(x / 2**0.5)
+
+
+_MILLS = tuple(chebyshev.cheb2poly(chebyshev.chebinterpolate(_tail_over_density, 20))[::-1])
 
 
 @inlined
@@ -48,6 +61,15 @@ def cos_sin(turns: float) -> tuple[float, float]:
     cosine, sine = _horner(_COSINE, x * x), x * _horner(_SINE, x * x)
     cosine, sine = 1 - 2 * sine * sine, 2 * sine * cosine
     return 1 - 2 * sine * sine, 2 * sine * cosine
+
+
+@inlined
+def inverse_mills_ratio(z: float) -> Any:
+    """φ(z) / Φ(z) of the standard normal, to 13 digits; 0 above z = 14."""
+    x = abs(z)
+    ratio = _horner(_MILLS, (x - _PIVOT) / (x + _PIVOT)) / (1 + x)
+    density = decay(-0.5 * z * z) * (2 * pi) ** -0.5
+    return (1.0 if z < 0 else density) / (ratio if z < 0 else 1 - density * ratio)
 
 
 @inlined

@@ -99,6 +99,16 @@ def reciprocal_above(_: Any, value: Any, floor: Any) -> Any:
     return value(value, floor), generate
 
 
+@intrinsic
+def square_root(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        kind = ir.FunctionType(value.vector, [value.vector])
+        name = f"llvm.sqrt.v{value.width}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    return value(value), generate
+
+
 def _define(instruction: str, *operators: Any) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:

@@ -1,0 +1,115 @@
+"""Expectation propagation for upper limits, as a backward pass of the filter: O(N).
+
+The symbols are those of ``filter``. The pass carries the information M and m that later points
+hold on the states. With t = gᵀM g and p = 1/d, a point's prediction from all the others misses by
+(e − gᵀm) / (1 + pt). That is the cavity, and the new site takes the old one's place in M and m at
+once, so the updates are sequential and need no damping.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from multiband_gp.arrays import Bools, Floats, Ints
+from multiband_gp.solvers.kalman.filter import shear_factor
+from multiband_gp.solvers.simd import (
+    compiled,
+    inlined,
+    load,
+    reciprocal_above,
+    square_root,
+    store,
+    zeros,
+)
+from multiband_gp.solvers.sites import truncate
+
+
+@inlined
+def _add_scaled(
+    array: Floats, to: int, source: int, factor: float, lanes: tuple[float, ...]
+) -> None:
+    zero = zeros(lanes)
+    store(array, to, load(array, to, zero) + factor * load(array, source, zero))
+
+
+@compiled
+def update_sites(
+    lanes: tuple[float, ...],
+    time: Floats,
+    censored: Bools,
+    side: float,
+    record: Floats,
+    shears: Ints,
+    sites: Floats,
+    found: Floats,
+) -> None:
+    """Renew the ``sites`` at the ``censored`` points, from the last to the first.
+
+    ``record`` and ``sites`` are as ``run_filter`` left them. ``side`` is 1 where values lie below
+    their limits and −1 where above. ``found`` (4, limits, lanes) receives each limit's distance in
+    standard deviations from its cavity and from the earlier points' prediction, then 1 + pt, and
+    the χ² that the old site's removal leaves.
+    """
+    width, zero = len(lanes), zeros(lanes)
+    span = record.shape[2]
+    size = span // width
+    # The last row of M is m.
+    M, h, q = np.zeros((size + 1) * span), np.empty(span), np.empty(span)
+    m, limit = size * span, found.shape[1]
+    distances, falls, shrinks = np.empty(width), np.empty(width), np.empty(width)
+    for n in range(len(time) - 1, -1, -1):
+        U, g, damping = 3 * n * span, (3 * n + 1) * span, (3 * n + 2) * span
+        curve, along, prior = zero, zero, load(sites, (5 * n + 4) * width, zero)
+        for i in range(0, span, width):
+            total, g_i = zero, load(record, g + i, zero)
+            for j in range(0, span, width):
+                total += load(M, i * size + j, zero) * load(record, g + j, zero)
+            store(h, i, total)
+            curve += total * g_i
+            along += load(M, m + i, zero) * g_i
+            prior += load(record, U + i, zero) * g_i
+
+        e, p = load(sites, (5 * n + 2) * width, zero), load(sites, (5 * n + 3) * width, zero)
+        gain, alpha = 1.0 + p * curve, p * (e - along)
+        share = reciprocal_above(gain, zero)
+        weight, pull = p * gain, alpha
+        if censored[n]:
+            limit -= 1
+            variance = (prior - (1.0 - prior * p) * curve) * share
+            shift = load(sites, 5 * n * width, zero)
+            mean, root = shift - (e - along) * share, square_root(variance)
+            inverse = reciprocal_above(root, zero)
+            z = (0.0 - side) * mean * inverse
+            store(distances, 0, z)
+            for lane in range(width):
+                falls[lane], shrinks[lane] = truncate(distances[lane])
+            fall, shrink = side * load(falls, 0, zero), load(shrinks, 0, zero)
+            relax = reciprocal_above(shrink, zero)
+            store(sites, 5 * n * width, mean - root * fall * relax)
+            store(sites, (5 * n + 1) * width, variance * (1.0 - shrink) * relax)
+            weight, pull = shrink * inverse * inverse, zero - fall * inverse
+            at, stride = limit * width, found.shape[1] * width
+            store(found, at, z)
+            store(
+                found, at + stride, side * (e - shift) * reciprocal_above(square_root(prior), zero)
+            )
+            store(found, at + 2 * stride, gain)
+            store(found, at + 3 * stride, p * e * e - alpha * (e - along) * share)
+
+        for i in range(0, span, width):
+            store(q, i, load(record, U + i, zero) - load(h, i, zero) * share)
+        for i in range(0, span, width):
+            h_i, q_i = load(h, i, zero) * share, load(q, i, zero)
+            phi = load(record, damping + i, zero)
+            store(M, m + i, phi * (load(M, m + i, zero) + h_i * alpha + q_i * pull))
+            h_i, q_i = h_i * p, q_i * weight
+            for j in range(0, span, width):
+                cell = load(M, i * size + j, zero) - h_i * load(h, j, zero) + q_i * load(q, j, zero)
+                store(M, i * size + j, cell * phi * load(record, damping + j, zero))
+        for index in range(len(shears) - 1, -1, -1):
+            factor = shear_factor(shears, index, time[n] - time[max(n - 1, 0)])
+            source, to = shears[index, 0], shears[index, 1]
+            for k in range(0, span, width):
+                _add_scaled(M, to * span + k, source * span + k, factor, lanes)
+            for k in range(0, m + span, span):
+                _add_scaled(M, k + to * width, k + source * width, factor, lanes)

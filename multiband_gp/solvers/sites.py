@@ -1,0 +1,63 @@
+"""Expectation propagation (Minka 2001) for upper limits.
+
+The value that would have been measured, noise included, is known only to lie on one side of the
+limit. A Gaussian pseudo-observation, the limit's *site*, stands for that fact. Given every other
+point the value is normal (the *cavity*), and the site is set so that it gives the mean and
+variance of the truncated cavity.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg import blas
+from scipy.special import log_ndtr
+
+from multiband_gp.arrays import Floats
+from multiband_gp.solvers.simd import compiled, inverse_mills_ratio
+
+SWEEPS = 3
+"""Passes over the sites. The number is fixed, so that the likelihood is smooth."""
+_WEAKEST, _STRONGEST = 1e-12, 1 - 1e-6
+_FARTHEST = 1e3  # Beyond this many standard deviations, rounding spoils the truncated variance.
+
+
+@compiled
+def truncate(z: float) -> tuple[float, float]:
+    """How far a standard normal's mean and its variance fall when it is cut off above ``z``."""
+    pull = inverse_mills_ratio(z)
+    shrink = _STRONGEST if z < -_FARTHEST else pull * (z + pull)
+    return pull, _WEAKEST if shrink < _WEAKEST else shrink
+
+
+def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
+    """Sites for the event that a normal vector (L,) is negative: the last four of ``Sites``.
+
+    It takes O(L³), and updates in the order that the filter does.
+    """
+    ln_probability, distance, precision, weighted, ln_scale = np.zeros((5, len(mean)))
+    covariance = np.asfortranarray(covariance)
+    for sweep in range(SWEEPS):
+        for i in reversed(range(len(mean))):
+            column = np.concatenate([covariance[i, :i], covariance[i:, i]])
+            variance = 1 / (1 / column[i] - precision[i])
+            cavity, root = variance * (mean[i] / column[i] - weighted[i]), np.sqrt(variance)
+            z = -cavity / root
+            fall, shrink = truncate(z)
+            moved, narrowed = cavity - root * fall, variance * (1 - shrink)
+            old = _ln_overlap(cavity, variance, precision[i], weighted[i])
+            precision[i] = shrink / narrowed
+            weighted[i] = cavity * precision[i] - root * fall / narrowed
+            ln_probability[i] += log_ndtr(z) - ln_scale[i] - old
+            ln_scale[i] = log_ndtr(z) - _ln_overlap(cavity, variance, precision[i], weighted[i])
+            distance[i] = distance[i] if sweep else z
+            mean = mean + column * ((moved - mean[i]) / column[i])
+            change = (narrowed - column[i]) / column[i] ** 2
+            blas.dsyr(change, column, a=covariance, lower=True, overwrite_a=True)
+    return np.array([ln_probability, distance, weighted / precision, 1 / precision])
+
+
+def _ln_overlap(mean: float, variance: float, precision: float, weighted: float) -> float:
+    """ln ∫ N(y; mean, variance) exp(weighted · y − precision · y² / 2) dy."""
+    gain = 1 + precision * variance
+    exponent = weighted * (2 * mean + weighted * variance) - precision * mean**2
+    return 0.5 * (exponent / gain - np.log(gain))
