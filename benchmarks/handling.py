@@ -105,7 +105,7 @@ def classical_tools(curves):
         2,
         "astropy's fast method",
         best_seconds(partial(astropy.power, frequency, method="fast"), 1),
-        "nifty-ls does the transforms",
+        "finufft does the transforms",
     )
 
     def all_four(lc):

@@ -17,6 +17,7 @@ from threading import Lock
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from multiband_gp.budget import spend
 from multiband_gp.errors import InputError
 
 _LIMIT: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -96,6 +97,7 @@ def parallel_for(
 ) -> None:
     """Call ``job(first, last)`` on pieces of ``range(rows)``, cut at multiples of ``block``."""
     total = rows * seconds_each
+    spend(total)
     if total < 2 * _SHORTEST:
         job(0, rows)
         return
