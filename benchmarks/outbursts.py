@@ -13,8 +13,8 @@ def measure() -> list[dict]:
     mgp.outbursts(lc, false_alarm=False)  # Imports and compiles.
     rows = []
     for work, false_alarm, target in (
-        ("without calibration", False, 10.0),
-        ("with a false-alarm probability from 199 simulations", True, 120.0),
+        ("without calibration", False, 1.0),
+        ("with a false-alarm probability from 199 simulations", True, 45.0),
     ):
         seconds, _ = timed(partial(mgp.outbursts, lc, false_alarm=false_alarm))
         rows.append(row(f"Outbursts in 3 bands over 40 years, {work}", seconds, target))

@@ -32,7 +32,9 @@ result
 
 # %% [markdown]
 # Twice and half the period are listed too, since the same outbursts keep them. They are not
-# further periods. In the figure, grey stripes show when an outburst was due.
+# further periods. The columns "in reverse" and "perturbed" are the paper's two tests: how many
+# outbursts are found again with time reversed, and with the points moved and more noise added.
+# In the figure, grey stripes show when an outburst was due.
 
 # %%
 figure = result.plot()

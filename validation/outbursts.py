@@ -9,11 +9,11 @@ from scipy.signal import find_peaks
 import multiband_gp as mgp
 from benchmarks.timing import report
 from multiband_gp.flares import look_alike, pipeline
-from multiband_gp.flares.bands import split
 from multiband_gp.flares.boosting import PRESETS
 from multiband_gp.flares.calibration import calibrate
 from multiband_gp.flares.checks import hold_out
 from multiband_gp.flares.filling import FILLERS, fill
+from multiband_gp.flares.preparation import split
 from multiband_gp.flares.surrogates import Surrogates
 from multiband_gp.solvers.cores import threads
 from validation.studies import row
@@ -96,6 +96,26 @@ def recovery(curves: int = 30) -> dict:
     )
 
 
+def two_surveys(curves: int = 30) -> dict:
+    """The second survey takes every other point, every other two years, or the later half."""
+    recovered = 0
+    for seed in range(5000, 5000 + curves):
+        lc, random = look_alike(random_flares=8, seed=seed).lc, np.random.default_rng(seed)
+        ways = random.random(len(lc)) < 0.5, lc.time // 730 % 2 == 0, lc.time > np.median(lc.time)
+        second = ways[seed % 3]
+        gain, offset = np.where(second, 1.5, 1), second * random.choice([0, 1.0])
+        columns = lc.time, gain * lc.value + offset, gain * lc.error, lc.band
+        both = mgp.LightCurve(*columns, survey=np.where(second, "B", "A"))
+        best = mgp.outbursts(both, false_alarm=False).periods[0]
+        recovered += abs(best.period / PERIOD - 1) < 0.01
+    return row(
+        "Outbursts: the same from two surveys, one 1.5 times the other and half with an offset",
+        "the best period within 1%, 9 times in 10",
+        f"{recovered} of {curves}",
+        recovered >= 0.9 * curves,
+    )
+
+
 def false_alarms(curves: int = 200) -> dict:
     """Twenty simulations settle whether a probability is below 0.05: it is if all fall short."""
     alarms = 0
@@ -108,12 +128,12 @@ def false_alarms(curves: int = 200) -> dict:
         surrogates = Surrogates([each.band for each in classified], source.delay)
         with threads(1):  # Most curves stop at the first simulation.
             null = calibrate(surrogates, SETTINGS, score, simulations=20, stop_after=1, seed=seed)
-        alarms += null.false_alarm_probability(score) < 0.05
+        alarms += null.probability < 0.05
     return row(
         f"Outbursts: {curves} simulated curves with flares at random times",
-        "at most 10% below a false-alarm probability of 0.05",
+        "at most 8% below a false-alarm probability of 0.05, two standard errors over 5%",
         f"{alarms / curves:.1%}",
-        alarms <= 0.1 * curves,
+        alarms <= 0.08 * curves,
     )
 
 
@@ -135,7 +155,7 @@ def filling(curves: int = 5) -> dict:
 
 
 def measure() -> list[dict]:
-    return [*detection(), recovery(), false_alarms(), filling()]
+    return [*detection(), recovery(), two_surveys(), false_alarms(), filling()]
 
 
 if __name__ == "__main__":

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from multiband_gp.data import LightCurve
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError, require_count
+from multiband_gp.exceedances import Exceedances
 from multiband_gp.flares import pipeline
-from multiband_gp.flares.bands import Band, split
-from multiband_gp.flares.boosting import PRESETS, require_extra
-from multiband_gp.flares.calibration import Calibration, calibrate
-from multiband_gp.flares.checks import found_in_reverse, hold_out
+from multiband_gp.flares.bands import Band
+from multiband_gp.flares.boosting import PRESETS
+from multiband_gp.flares.calibration import calibrate
+from multiband_gp.flares.checks import found_again, in_reverse, when_perturbed
 from multiband_gp.flares.filling import FILLERS
 from multiband_gp.flares.matching import Events
+from multiband_gp.flares.preparation import MIN_DAYS, split
 from multiband_gp.flares.recurrence import Scan, confidence
 from multiband_gp.flares.result import BandResult, Outburst, OutburstResult, Period
+from multiband_gp.flares.scales import Scale
 from multiband_gp.flares.surrogates import Surrogates
+from multiband_gp.progress import Progress
+from multiband_gp.results import Check
+from multiband_gp.seeds import Seed, resolve_seed
 
+LEAST_FOUND_AGAIN = 2 / 3
+"""The share of outbursts that must survive reversed time, and a perturbed curve."""
 MAX_SIMULATIONS = 100_000
 _LISTED = 5
 
@@ -29,14 +38,15 @@ def outbursts(
     *,
     tolerance: float | None = None,
     period: tuple[float, float] | None = None,
-    train_on: float | Sequence[float] | None = None,
+    train_on: ArrayLike | None = None,
     filler: str = "trees",
     preset: str = "default",
     max_gap: float | None = None,
     false_alarm: bool = True,
     simulations: int = 199,
     stop_after: int = 20,
-    seed: int = 0,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> OutburstResult:
     """Find outbursts with boosted trees, and the periods at which they recur.
 
@@ -59,15 +69,14 @@ def outbursts(
         raise InputError(f"outbursts takes a LightCurve, not {type(lc).__name__}; see mgp.read.")
     require_count("simulations", simulations, 1, MAX_SIMULATIONS)
     require_count("stop_after", stop_after, 1, MAX_SIMULATIONS)
-    require_count("seed", seed, 0, 2**32 - 1)
+    seed = resolve_seed(seed)
     settings = _settings(lc, tolerance, period, train_on, filler, preset, max_gap)
-    bands, notes = split(lc)
+    bands, scales = split(lc)
     if len(bands) == 1 and tolerance is None:
         raise InputError(
             f"The time tolerance comes from the delay between bands, but {bands[0].name} is the "
             "only usable band. Give the tolerance in days (tolerance=, or --tolerance)."
         )
-    require_extra()
 
     classified = pipeline.classify(bands, settings, seed)
     source = pipeline.combine(classified)
@@ -83,36 +92,31 @@ def outbursts(
             simulations=simulations,
             stop_after=stop_after,
             seed=seed,
+            progress=progress,
         )
 
     origin = float(lc.time[0])
     periods = _periods(scan, origin, calibration)
-    searched = pipeline.period_range(source.events, source.watched, tolerance, settings)
-    notes += _cautions(lc, source, scan, periods)
-    if calibration and not calibration.stopped_early and len(calibration.scores) < simulations:
-        notes.append(
-            f"Only {len(calibration.scores)} simulations had outbursts to time, so the "
-            "false-alarm probability is coarser than was asked for."
-        )
-    names = [band.name for band in bands]
-    seen_in = [tuple(names[index] for index in seen) for seen in source.seen_in]
-    in_reverse = found_in_reverse(bands, classified, settings, seed)
-    per_band = zip(bands, classified, source.delay, in_reverse, strict=True)
+    repeats = in_reverse(bands, settings, seed), when_perturbed(bands, settings, seed)
+    per_band = zip(bands, classified, source.delay, *repeats, strict=True)
+    results = {each[0].name: _band_result(*each, origin, tolerance, settings) for each in per_band}
+    seen_in = [tuple(bands[index].name for index in seen) for seen in source.seen_in]
     return OutburstResult(
         periods=periods,
         outbursts=_outbursts(source.events, origin, seen_in),
-        bands={
-            band.name: _band_result(band, each, delay, again, origin, tolerance, settings)
-            for band, each, delay, again in per_band
-        },
+        bands=results,
         tolerance=tolerance,
-        period_range=searched,
+        period_range=pipeline.period_range(source.events, source.watched, tolerance, settings),
         scan=scan,
-        null_scores=calibration.scores if calibration else np.empty(0),
-        notes=tuple(notes),
+        calibration=calibration,
+        scales=scales,
         name=lc.name,
         unit="relative flux" if lc.is_magnitude else lc.unit,
-        _hold_out=partial(hold_out, bands, FILLERS, settings.preset, seed),
+        daily=tuple(bands),
+        preset=preset,
+        seed=seed,
+        notes=tuple(_notes(lc, results, scales, source, scan, periods)),
+        checks=tuple(_checks(results, scales, scan, calibration, simulations)),
     )
 
 
@@ -120,11 +124,12 @@ def _settings(
     lc: LightCurve,
     tolerance: float | None,
     period: tuple[float, float] | None,
-    train_on: float | Sequence[float] | None,
+    train_on: ArrayLike | None,
     filler: str,
     preset: str,
     max_gap: float | None,
 ) -> pipeline.Settings:
+    tolerance, period, max_gap = as_days((tolerance, period, max_gap))
     for name, choice, choices in (("filler", filler, FILLERS), ("preset", preset, PRESETS)):
         if choice not in choices:
             raise InputError(f"There is no {name} {choice!r}; choose from {', '.join(choices)}.")
@@ -139,18 +144,17 @@ def _settings(
         period = (float(period[0]), float(period[1]))
     known: int | tuple[float, ...] = 1
     if train_on is not None:
-        times = np.ravel(train_on).astype(float)
+        times = np.ravel(as_days(train_on))
         if not len(times) or not ((times >= lc.time[0]) & (times <= lc.time[-1])).all():
             raise InputError(
                 f"The outbursts to train on must lie between {lc.time[0]:.1f} and "
                 f"{lc.time[-1]:.1f}, as the data do; got {times.tolist()}."
             )
         known = tuple(times - lc.time[0])
-    tolerance = None if tolerance is None else float(tolerance)
     return pipeline.Settings(PRESETS[preset], filler, known, tolerance, period, max_gap)
 
 
-def _periods(scan: Scan, origin: float, calibration: Calibration | None) -> tuple[Period, ...]:
+def _periods(scan: Scan, origin: float, calibration: Exceedances | None) -> tuple[Period, ...]:
     periods = []
     for row in scan.distinct(_LISTED):
         period, start, score = (float(each[row]) for each in (scan.period, scan.start, scan.score))
@@ -160,7 +164,7 @@ def _periods(scan: Scan, origin: float, calibration: Calibration | None) -> tupl
                 period=period,
                 confidence=found / expected,
                 false_alarm_probability=(
-                    calibration.false_alarm_probability(score) if calibration else None
+                    replace(calibration, observed=score).probability if calibration else None
                 ),
                 found=found,
                 expected=expected,
@@ -184,7 +188,8 @@ def _band_result(
     band: Band,
     classified: pipeline.Classified,
     delay: float,
-    in_reverse: int,
+    backward: Events,
+    perturbed: Events,
     origin: float,
     tolerance: float,
     settings: pipeline.Settings,
@@ -201,26 +206,70 @@ def _band_result(
         glitches=len(band) - len(clean),
         delay=float(delay),
         outbursts=_outbursts(events, origin, [(band.name,)] * len(events)),
-        found_in_reverse=in_reverse,
+        found_in_reverse=found_again(events, backward),
+        found_when_perturbed=found_again(events, perturbed),
+        new_when_perturbed=len(perturbed) - found_again(perturbed, events),
         periods=_periods(pipeline.find_periods(events, watched, tolerance, settings), origin, None),
     )
 
 
-def _cautions(
-    lc: LightCurve, source: pipeline.Source, scan: Scan, periods: Sequence[Period]
+def _notes(
+    lc: LightCurve,
+    bands: Mapping[str, BandResult],
+    scales: Mapping[str, Scale],
+    source: pipeline.Source,
+    scan: Scan,
+    periods: Sequence[Period],
 ) -> Iterator[str]:
+    for name in lc.bands:
+        if name not in bands:
+            yield f"Band {name} is left out: it has under {MIN_DAYS} usable days."
+    moved = [
+        f"{name} " + f"× {gain:.3g} " * (gain != 1) + f"{offset:+.3g}" * (offset != 0)
+        for name, (gain, offset, _) in scales.items()
+        if (gain, offset) != (1, 0)
+    ]
+    if moved:
+        listed = ", ".join(map(str.strip, moved))
+        yield f"Surveys are put on the flux scale of their band's longest: {listed}."
     short = scan.shortest_telling
     marked = any(period.period < short for period in periods)
     yield (
         f"With a tolerance of ±{scan.tolerance:.1f} d, periods under {short:.0f} d fit anything: "
         f"over half of all days are on time. {'They are marked' if marked else 'None is listed'}."
     )
-    if scan.chance >= 0.5:
-        yield (
-            f"The outbursts are so close together that any period has a confidence near "
-            f"{scan.chance:.2f} by chance. Narrow the tolerance."
-        )
     if len(source.events) > pipeline.MAX_OUTBURSTS:
         yield f"Periods come from the {pipeline.MAX_OUTBURSTS} tallest outbursts."
-    if len(lc.series) > len(lc.bands):
-        yield "Surveys that share a band are taken to share its flux scale."
+
+
+def _checks(
+    bands: Mapping[str, BandResult],
+    scales: Mapping[str, Scale],
+    scan: Scan,
+    calibration: Exceedances | None,
+    simulations: int,
+) -> Iterator[Check]:
+    crowded = " The outbursts are too close together for this tolerance; narrow it."
+    message = f"Any period has a confidence near {scan.chance:.2f} by chance."
+    yield Check("chance", scan.chance < 0.5, message + crowded * (scan.chance >= 0.5))
+    total = sum(len(band.outbursts) for band in bands.values())
+    for name, how, found in (
+        ("reversed time", "in reversed time", [each.found_in_reverse for each in bands.values()]),
+        ("perturbed curves", "with more noise", [b.found_when_perturbed for b in bands.values()]),
+    ):
+        message = f"{sum(found)} of the bands' {total} outbursts are found again {how}."
+        yield Check(name, sum(found) >= LEAST_FOUND_AGAIN * total, message)
+    if unsure := [name for name, scale in scales.items() if not scale.is_measured]:
+        message = (
+            f"The flux scale of {', '.join(unsure)} cannot be told: too few of its points lie "
+            "beside another survey's. A step between surveys may hide or mimic an outburst."
+        )
+        yield Check("flux scales", False, message)
+    elif scales:
+        yield Check("flux scales", True, "The surveys overlap enough to share one flux scale.")
+    if calibration and not calibration.stopped_early and calibration.simulations < simulations:
+        message = (
+            f"Only {calibration.simulations} simulations had outbursts to time, so the "
+            "false-alarm probability is coarser than was asked for."
+        )
+        yield Check("simulations", False, message)

@@ -1,4 +1,4 @@
-"""A light curve split into bands of one cleaned point a day."""
+"""One band of one point a day, and how it is cleaned."""
 
 from __future__ import annotations
 
@@ -9,11 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from multiband_gp.arrays import Bools, Floats, Ints
-from multiband_gp.data import MAG_PER_LN_FLUX, LightCurve
-from multiband_gp.errors import InputError
 
-MIN_DAYS = 30
-MAX_SPAN = 200_000
 MAD_TO_SIGMA = 1.4826
 
 
@@ -61,34 +57,8 @@ class Band:
         return float(max(scatter, 0.3 * self.typical_error, 1e-3 * value.std())) or 1.0
 
 
-def split(lc: LightCurve) -> tuple[list[Band], list[str]]:
-    """The usable bands, each binned by day and trimmed; and notes on what was left out."""
-    if lc.span > MAX_SPAN:
-        raise InputError(
-            f"The light curve spans {lc.span:,.0f} days, above the limit of {MAX_SPAN:,}; "
-            "check that its times are in days."
-        )
-    value, error = lc.value, lc.error
-    if lc.is_magnitude:
-        value = 10 ** (-0.4 * (value - np.median(value)))
-        error = value * error / MAG_PER_LN_FLUX
-    day = np.rint(lc.time - lc.time[0]).astype(np.intp)
-    bands, notes = [], []
-    for index, name in enumerate(lc.bands):
-        mine = lc.band_index == index
-        band = _daily(name, day[mine], value[mine], error[mine])
-        if len(band) >= MIN_DAYS:
-            band = trimmed(band)
-        if len(band) >= MIN_DAYS:
-            bands.append(band)
-        else:
-            notes.append(f"Band {name} is left out: it has {len(band)} usable days of {MIN_DAYS}.")
-    if not bands:
-        raise InputError(f"Finding outbursts needs a band with data on at least {MIN_DAYS} days.")
-    return bands, notes
-
-
-def _daily(name: str, day: Ints, value: Floats, error: Floats) -> Band:
+def daily(name: str, day: Ints, value: Floats, error: Floats) -> Band:
+    """The points of each day, averaged by their errors."""
     days, place = np.unique(day, return_inverse=True)
     positive = error[error > 0]
     if len(positive):

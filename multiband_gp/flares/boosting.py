@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from multiband_gp.arrays import Bools, Floats
+from multiband_gp.extras import require
+
+if TYPE_CHECKING:
+    from xgboost import Booster
+
+_SEEDS = 2**32
+"""As many as both libraries take."""
 
 
 @dataclass(frozen=True)
@@ -52,21 +58,11 @@ PRESETS = {
 }
 
 
-def require_extra() -> None:
-    try:
-        import_module("xgboost")
-        import_module("imblearn.over_sampling")
-    except ImportError as missing:
-        raise ImportError(
-            f"Finding outbursts needs XGBoost and imbalanced-learn ({missing}). "
-            'Install them with: pip install "multiband_gp[outbursts]"'
-        ) from missing
-
-
-def train(trees: Trees, objective: str, features: Floats, target: Floats | Bools, seed: int) -> Any:
+def train(
+    trees: Trees, objective: str, features: Floats, target: Floats | Bools, seed: int
+) -> Booster:
     """A booster for ``features`` (rows, columns); predict with its ``inplace_predict``."""
-    import xgboost
-
+    xgboost = require("xgboost")
     settings = {
         "objective": objective,
         "eta": trees.learning_rate,
@@ -77,7 +73,7 @@ def train(trees: Trees, objective: str, features: Floats, target: Floats | Bools
         # A leaf of one or two points learns their noise.
         "min_child_weight": 5,
         "max_bin": 32,
-        "seed": seed,
+        "seed": seed % _SEEDS,
         # A thousand rows are too few to share among threads, and one thread is repeatable.
         "nthread": 1,
     }
@@ -87,7 +83,6 @@ def train(trees: Trees, objective: str, features: Floats, target: Floats | Bools
 
 def balanced(features: Floats, label: Bools, seed: int) -> tuple[Floats, Bools]:
     """The rows, and as many made by SMOTE as give both classes the same number."""
-    from imblearn.over_sampling import SMOTE
-
-    features, classes = SMOTE(random_state=seed).fit_resample(features, label.astype(np.int8))
+    smote = require("imblearn.over_sampling").SMOTE(random_state=seed % _SEEDS)
+    features, classes = smote.fit_resample(features, label.astype(np.int8))
     return features, classes.astype(bool)

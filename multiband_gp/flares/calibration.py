@@ -4,35 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
+from multiband_gp.exceedances import Exceedances, count_exceedances
 from multiband_gp.flares.pipeline import Settings, classify, combine, find_periods, time_tolerance
 from multiband_gp.flares.surrogates import Surrogates
-from multiband_gp.progress import progress_bar
+from multiband_gp.progress import Advance, Progress, progress_bar
+from multiband_gp.seeds import stream
 from multiband_gp.solvers import spread, thread_count
 
-_ATTEMPTS = 2
+ATTEMPTS_A_SIMULATION = 2
+"""A draw with too few outbursts is replaced, up to this many draws for each one asked for."""
 # XGBoost releases the GIL and the steps between do not, so more threads only wait.
 _THREADS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """The best score of each simulation."""
-
-    scores: Floats
-    stopped_early: bool
-
-    def false_alarm_probability(self, score: float) -> float:
-        """The sequential Monte Carlo p-value of Besag & Clifford (1991); never zero."""
-        as_good = int(np.count_nonzero(self.scores >= score))
-        itself = 0 if self.stopped_early else 1
-        return (as_good + itself) / (len(self.scores) + itself)
 
 
 def calibrate(
@@ -43,33 +32,27 @@ def calibrate(
     simulations: int,
     stop_after: int,
     seed: int,
-) -> Calibration:
+    progress: Progress = None,
+) -> Exceedances:
     """Run the whole pipeline on simulations, until ``stop_after`` of them reach ``score``."""
     if not isinstance(settings.known, int):
         # The named days hold no outburst in a simulation; as many of its largest peaks stand in.
         settings = replace(settings, known=len(settings.known))
-    scores: list[float] = []
-    as_good = 0
-    with progress_bar("Calibrating", "simulations", simulations) as advance:
-        for best in _best_scores(surrogates, settings, _ATTEMPTS * simulations, seed):
-            scores.append(best)
-            as_good += best >= score
-            advance(f"{as_good} as good as the data")
-            if as_good == stop_after or len(scores) == simulations:
-                break
-    return Calibration(np.array(scores), stopped_early=as_good == stop_after)
+    attempts = ATTEMPTS_A_SIMULATION * simulations
+    with progress_bar("Calibrating", "simulations", simulations, shown=progress) as advance:
+        scores = _best_scores(surrogates, settings, attempts, seed, advance)
+        return count_exceedances(scores, score, enough=stop_after, most=simulations)
 
 
 def _best_scores(
-    surrogates: Surrogates, settings: Settings, attempts: int, seed: int
-) -> Iterator[float]:
+    surrogates: Surrogates, settings: Settings, attempts: int, seed: int, advance: Advance
+) -> Iterator[Floats]:
     """Each simulation's best score, in an order that does not depend on the number of threads."""
     best = np.full(attempts, np.nan)
 
     def simulate(offset: int, first: int, last: int) -> None:
         for index in range(offset + first, offset + last):
-            bands = surrogates.draw(np.random.default_rng([seed, 1, index]))
-            classified = classify(bands, settings, seed)
+            classified = classify(surrogates.draw(stream(seed, "null", index)), settings, seed)
             source = combine(classified)
             # Observed data that fail here get no probability; counting such draws would flatter it.
             with suppress(InputError):
@@ -80,4 +63,7 @@ def _best_scores(
     batch = min(thread_count(), _THREADS)
     for offset in range(0, attempts, batch):
         spread(partial(simulate, offset), min(batch, attempts - offset), seconds_each=0.25)
-        yield from (float(each) for each in best[offset : offset + batch] if not np.isnan(each))
+        for score in best[offset : offset + batch]:
+            if not np.isnan(score):
+                advance("")
+                yield score

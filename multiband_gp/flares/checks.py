@@ -1,4 +1,4 @@
-"""The paper's two checks: filling points that were held out, and running time backwards."""
+"""The paper's tests: points held out of the filling, reversed time, and perturbed curves."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from multiband_gp.flares.bands import Band, without_glitches
+from multiband_gp.flares.bands import Band, daily, without_glitches
 from multiband_gp.flares.boosting import Preset
 from multiband_gp.flares.filling import fill
-from multiband_gp.flares.pipeline import Classified, Settings, classify
+from multiband_gp.flares.matching import Events
+from multiband_gp.flares.pipeline import Settings, classify
+from multiband_gp.seeds import stream
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ def hold_out(
 ) -> list[HeldOut]:
     from scipy.stats import ks_2samp
 
-    random = np.random.default_rng([seed, 2])
+    random = stream(seed, "held out")
     shown, hidden = [], []
     for band in bands:
         hide = np.zeros(len(band), bool)
@@ -49,16 +51,38 @@ def hold_out(
     return rows
 
 
-def found_in_reverse(
-    bands: Sequence[Band], forward: Sequence[Classified], settings: Settings, seed: int
-) -> list[int]:
-    """How many of each band's outbursts are found again by models retrained in reversed time."""
+def in_reverse(bands: Sequence[Band], settings: Settings, seed: int) -> list[Events]:
+    """Each band's outbursts, as models retrained in reversed time find them."""
     last = max(band.day[-1] for band in bands)
     if not isinstance(settings.known, int):
         settings = replace(settings, known=tuple(last - day for day in settings.known))
     backward = classify([band.reversed(last) for band in bands], settings, seed)
-    counts = []
-    for one, other in zip(forward, backward, strict=True):
-        distance = np.abs(one.events.day[:, None] - (last - other.events.day))
-        counts.append(int((distance <= one.events.width[:, None] / 2).any(axis=1).sum()))
-    return counts
+    return [replace(each.events, day=last - each.events.day) for each in backward]
+
+
+def when_perturbed(bands: Sequence[Band], settings: Settings, seed: int) -> list[Events]:
+    """Each band's outbursts, as models retrained on a ``perturbed`` copy find them."""
+    random = stream(seed, "perturbed")
+    copies = [perturbed(without_glitches(band), random) for band in bands]
+    return [each.events for each in classify(copies, settings, seed)]
+
+
+def perturbed(band: Band, random: np.random.Generator) -> Band:
+    """A copy by SMOTE's rule, with the band's own noise added again.
+
+    Each point moves a random share of the way, in time and flux, to its nearest neighbour in time.
+    """
+    gaps = np.diff(band.day)
+    onward = np.append(gaps, np.inf) < np.append(np.inf, gaps)
+    neighbour, share = np.arange(len(band)) + np.where(onward, 1, -1), random.random(len(band))
+    day, value = (
+        column + share * (column[neighbour] - column) for column in (band.day, band.value)
+    )
+    noisy = random.normal(value, band.noise)
+    return daily(band.name, np.rint(day).astype(np.intp), noisy, band.error)
+
+
+def found_again(original: Events, again: Events) -> int:
+    """How many of the ``original`` outbursts have one of the others within half their width."""
+    distance = np.abs(original.day[:, None] - again.day)
+    return int((distance <= original.width[:, None] / 2).any(axis=1).sum())

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Bools, Floats
+from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
 from multiband_gp.solvers import compiled
 
@@ -27,7 +28,8 @@ def confidence(
     Of the times ``start``, ``start + period``, ... up to ``end``, ``found`` have an event within
     ``tolerance``. A time just past ``end`` counts if its event came early enough to be found.
     """
-    offset = np.asarray(times, float) - start
+    period, start, end, tolerance = as_days((period, start, end, tolerance))
+    offset = np.asarray(as_days(times)) - start
     cycle = np.rint(offset / period)
     on_time = (np.abs(offset - cycle * period) <= tolerance + _ROUNDING) & (cycle >= 0)
     found = np.unique(cycle[on_time & (offset <= end - start + _ROUNDING)])

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from multiband_gp.arrays import Bools, Floats
 from multiband_gp.data import YEAR
-from multiband_gp.flares.checks import HeldOut
+from multiband_gp.exceedances import Exceedances
+from multiband_gp.flares.bands import Band
+from multiband_gp.flares.boosting import PRESETS
+from multiband_gp.flares.checks import HeldOut, hold_out
+from multiband_gp.flares.filling import FILLERS
 from multiband_gp.flares.recurrence import Scan
+from multiband_gp.flares.scales import Scale
 from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Result, plain
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -62,15 +68,14 @@ class BandResult:
     delay: float
     outbursts: tuple[Outburst, ...]
     found_in_reverse: int
+    found_when_perturbed: int
+    new_when_perturbed: int
     periods: tuple[Period, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OutburstResult:
-    """The source's ``outbursts`` and ``periods`` (days, best first), and each of its ``bands``.
-
-    ``null_scores`` holds the best score of each aperiodic simulation.
-    """
+class OutburstResult(Result):
+    """The source's ``outbursts`` and ``periods`` (days, best first), and each of its ``bands``."""
 
     periods: tuple[Period, ...]
     outbursts: tuple[Outburst, ...]
@@ -78,16 +83,27 @@ class OutburstResult:
     tolerance: float
     period_range: tuple[float, float]
     scan: Scan
-    null_scores: Floats
-    notes: tuple[str, ...]
+    calibration: Exceedances | None
+    scales: dict[str, Scale]
+    """What was done to the fluxes of each series that shares its band with another."""
     name: str | None
     unit: str | None
-    _hold_out: Callable[[], list[HeldOut]] = field(repr=False)
+    daily: tuple[Band, ...]
+    """The bands as they were prepared, glitches included."""
+    preset: str
+    seed: int
+    notes: tuple[str, ...]
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def null_scores(self) -> Floats:
+        """The best score of each aperiodic simulation."""
+        return self.calibration.simulated if self.calibration else np.empty(0)
 
     @cached_property
     def held_out(self) -> list[HeldOut]:
         """The three fillers on a quarter of the points; computed on first use."""
-        return self._hold_out()
+        return hold_out(self.daily, FILLERS, PRESETS[self.preset], self.seed)
 
     def band_table(self) -> pd.DataFrame:
         """The paper's table: each band's years and best periods, and those of all together."""
@@ -101,6 +117,7 @@ class OutburstResult:
                 "delay (d)": round(band.delay),
                 "outbursts": len(band.outbursts),
                 "in reverse": band.found_in_reverse,
+                "perturbed": band.found_when_perturbed,
                 "periods (yr)": _in_years(band.periods),
             }
             for name, band in self.bands.items()
@@ -122,56 +139,46 @@ class OutburstResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the curves, in types that JSON holds."""
-        return {
-            "periods": [asdict(period) for period in self.periods],
-            "tolerance": self.tolerance,
-            "period_range": self.period_range,
-            "simulations": len(self.null_scores),
-            "notes": self.notes,
-            "outbursts": [asdict(outburst) for outburst in self.outbursts],
-            "bands": {
-                name: {
-                    "time_min": float(band.time[0]),
-                    "time_max": float(band.time[-1]),
-                    "delay": band.delay,
-                    "glitches": band.glitches,
-                    "found_in_reverse": band.found_in_reverse,
-                    "periods": [asdict(period) for period in band.periods],
-                    "outbursts": [asdict(outburst) for outburst in band.outbursts],
-                }
-                for name, band in self.bands.items()
-            },
+        bands = {
+            name: {
+                "time_min": band.time[0],
+                "time_max": band.time[-1],
+                **{key: item for key, item in vars(band).items() if type(item) is not np.ndarray},
+            }
+            for name, band in self.bands.items()
         }
+        kept = "periods", "tolerance", "period_range", "notes", "checks", "scales", "outbursts"
+        record = {name: getattr(self, name) for name in (*kept, "seed")}
+        return plain({**record, "simulations": len(self.null_scores), "bands": bands})
 
-    def plot(self) -> Figure:
-        """The filled curves with their outbursts, and confidence against period."""
+    def plot(self, ax: Canvas | None = None) -> Canvas:
+        """The curves above confidence and score against period; one Axes gets the score."""
         from multiband_gp.plots.outbursts import plot_outbursts
 
-        return plot_outbursts(self)
+        return plot_outbursts(self, ax)
 
     def _headline(self) -> str:
         name = f"{self.name}: " if self.name else ""
         counted = f"{name}{len(self.outbursts)} outbursts, timed to ±{self.tolerance:.1f} d."
         if not self.periods:
             return f"{counted} No period is kept by three of them."
-        best = self.periods[0]
-        probability = best.false_alarm_probability
-        if probability is None:
+        best, null = self.periods[0], self.calibration
+        if null is None:
             finding = "is not calibrated, so it is no evidence"
-        elif (self.null_scores < best.score).all():
+        elif null.is_bound:
             finding = (
-                f"beats all {len(self.null_scores)} aperiodic simulations: "
-                f"false-alarm probability {probability:.2g}, the least that they resolve"
+                f"beats all {null.simulations} aperiodic simulations: "
+                f"false-alarm probability {null.probability:.2g}, the least that they resolve"
             )
         else:
             finding = (
-                f"{'is a candidate' if probability < 0.01 else 'is not significant'}: false-alarm "
-                f"probability {probability:.2g} from {len(self.null_scores)} aperiodic simulations"
+                f"{'is a candidate' if null.probability < 0.01 else 'is not significant'}: "
+                f"false-alarm probability {null.probability:.2g} ± {null.error:.1g} from "
+                f"{null.simulations} aperiodic simulations"
             )
         return f"{counted} The best period, {best.period:.1f} d, {finding}."
 
-    def tables(self) -> list[Table]:
-        """The periods, then the bands, as they are printed."""
+    def table(self) -> Table:
         periods = [
             [
                 f"{each.period:.1f}",
@@ -184,24 +191,19 @@ class OutburstResult:
             for each in self.periods
         ]
         header = ["period (d)", "(yr)", "confidence", "by chance", "false alarm", ""]
+        return Table(self._headline(), periods, header if periods else ())
+
+    def tables(self) -> list[Table]:
+        """The periods, then the bands, as they are printed."""
         bands = self._band_rows()
         cells = [[str(cell) for cell in row.values()] for row in bands]
-        return [
-            Table(self._headline(), periods, header if periods else ()),
-            Table("By band", cells, list(bands[0]), self.notes),
-        ]
-
-    def __repr__(self) -> str:
-        return "\n\n".join(table.text() for table in self.tables())
-
-    def _repr_html_(self) -> str:
-        return "".join(table.html() for table in self.tables())
+        return [self.table(), Table("By band", cells, list(bands[0]), self.notes)]
 
 
-def _frame(rows: list[dict[str, Any]], kind: Any = None) -> pd.DataFrame:
+def _frame(rows: list[dict[str, Any]], kind: type | None = None) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(rows, columns=kind and list(kind.__dataclass_fields__))
+    return pd.DataFrame(rows, columns=kind and [each.name for each in fields(kind)])
 
 
 def _year(time: float) -> int:

@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from multiband_gp.plots.style import band_colours, new_figure, plain
+from multiband_gp.plots.style import band_colours, new_figure, panels, plain
+from multiband_gp.results import Canvas
+
+if TYPE_CHECKING:
+    from multiband_gp.flares import OutburstResult
 
 _DUE = "0.85"
 _GAP = "0.55"
 
 
-def plot_outbursts(result: Any, *, shown: bool = True) -> Figure:
-    """Each band of an ``OutburstResult``, above confidence and score against period."""
-    count = len(result.bands)
-    figure = new_figure(11, 3.4 + 1.7 * count, shown=shown)
+def plot_outbursts(result: OutburstResult, ax: Canvas | None = None) -> Canvas:
+    """Each band, above confidence and score against period; one Axes gets the score."""
+    count, figure = len(result.bands), new_figure if ax is None else ax
+    if callable(figure):
+        figure = figure(11, 3.4 + 1.7 * count)
+    if not isinstance(figure, FigureBase):
+        _scores(panels(figure, (1, 1), (6, 3))[1][0, 0], result)
+        return figure
     top, bottom = np.ravel(np.array(figure.subfigures(2, height_ratios=[0.7 + 1.7 * count, 2.7])))
-    panels = top.subplots(count, sharex=True, squeeze=False)[:, 0]
+    rows = top.subplots(count, sharex=True, squeeze=False)[:, 0]
     colours = band_colours(list(result.bands))
-    for axes, name, colour in zip(panels, result.bands, colours, strict=True):
+    for axes, name, colour in zip(rows, result.bands, colours, strict=True):
         _band(axes, name, colour, result)
-    panels[-1].set_xlabel("time (days)")
+    rows[-1].set_xlabel("time (days)")
     key: list[Line2D | Patch] = [
         Line2D([], [], color="k", marker=".", ms=3, ls="", label="observed"),
         Line2D([], [], color="k", lw=0.8, label="filled"),
@@ -38,17 +46,18 @@ def plot_outbursts(result: Any, *, shown: bool = True) -> Figure:
         probability = best.false_alarm_probability
         worth = "not calibrated" if probability is None else f"false alarm {probability:.2g}"
         key.append(Patch(color=_DUE, label=f"due every {best.period:.1f} d ({worth})"))
-    panels[0].legend(
+    rows[0].legend(
         handles=key, ncols=len(key), loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
     )
     if result.name:
         figure.suptitle(plain(result.name))
     left, right = bottom.subplots(1, 2, sharex=True)
-    _periods(left, right, result)
+    _confidences(left, result)
+    _scores(right, result)
     return figure
 
 
-def _band(axes: Axes, name: str, colour: str, result: Any) -> None:
+def _band(axes: Axes, name: str, colour: str, result: OutburstResult) -> None:
     band = result.bands[name]
     axes.plot(band.time, np.where(band.in_gap, np.nan, band.flux), color=colour, lw=0.8)
     axes.plot(band.time, np.where(band.in_gap, band.flux, np.nan), color=_GAP, lw=1, ls=":")
@@ -66,35 +75,34 @@ def _band(axes: Axes, name: str, colour: str, result: Any) -> None:
     axes.set_ylabel(plain(f"{name}\n({result.unit})" if result.unit else name))
 
 
-def _periods(left: Axes, right: Axes, result: Any) -> None:
+def _against_period(axes: Axes, result: OutburstResult, column: str) -> None:
     scan = result.scan
     # Candidates come best first, so this keeps the best in each narrow range of period.
     rows = np.unique(np.rint(100 * np.log(scan.period)), return_index=True)[1]
-    for axes, column in ((left, "confidence"), (right, "score")):
-        axes.vlines(scan.period[rows], 0, getattr(scan, column)[rows], color="0.6", lw=0.7)
-        listed = [(each.period, getattr(each, column)) for each in result.periods]
-        for rank, point in enumerate(listed):
-            axes.plot(*point, "o", color="C0" if rank else "C3", ms=4 if rank else 6)
-        axes.set(xscale="log", xlabel="period (days)", ylabel=column)
-        axes.set_ylim(0, 1.3 * (1 if column == "confidence" else max(scan.best_score, 1)))
-    left.set_yticks([0, 0.5, 1])
-    left.set_xlim(*sorted(result.period_range))
-    left.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    left.xaxis.set_major_formatter(ScalarFormatter())
-    left.xaxis.set_minor_formatter(NullFormatter())
-    left.axhline(scan.chance, color="k", ls="--", lw=1, label="by chance")
-    if result.period_range[0] < scan.shortest_telling:
-        left.axvspan(
-            result.period_range[0],
-            scan.shortest_telling,
-            color="C3",
-            alpha=0.15,
-            label="fits anything",
-        )
-    left.legend(loc="upper right", ncols=2, frameon=False)
-    if len(result.null_scores):
-        highest = result.null_scores.max()
-        label = f"best of {len(result.null_scores)} aperiodic simulations"
-        right.axhline(highest, color="k", ls="--", lw=1, label=label)
-        right.set_ylim(0, 1.3 * max(highest, scan.best_score, 1))
-        right.legend(loc="upper right", frameon=False)
+    axes.vlines(scan.period[rows], 0, getattr(scan, column)[rows], color="0.6", lw=0.7)
+    for rank, each in enumerate(result.periods):
+        colour, size = ("C0", 4) if rank else ("C3", 6)
+        axes.plot(each.period, getattr(each, column), "o", color=colour, ms=size)
+    axes.set(xscale="log", xlabel="period (days)", ylabel=column, xlim=sorted(result.period_range))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_minor_formatter(NullFormatter())
+
+
+def _confidences(axes: Axes, result: OutburstResult) -> None:
+    _against_period(axes, result, "confidence")
+    axes.set(ylim=(0, 1.3), yticks=[0, 0.5, 1])
+    axes.axhline(result.scan.chance, color="k", ls="--", lw=1, label="by chance")
+    if (shortest := result.period_range[0]) < (telling := result.scan.shortest_telling):
+        axes.axvspan(shortest, telling, color="C3", alpha=0.15, label="fits anything")
+    axes.legend(loc="upper right", ncols=2, frameon=False)
+
+
+def _scores(axes: Axes, result: OutburstResult) -> None:
+    _against_period(axes, result, "score")
+    highest = result.null_scores.max(initial=0)
+    axes.set_ylim(0, 1.3 * max(highest, result.scan.best_score, 1))
+    if count := len(result.null_scores):
+        label = f"best of {count} aperiodic simulations"
+        axes.axhline(highest, color="k", ls="--", lw=1, label=label)
+        axes.legend(loc="upper right", frameon=False)

@@ -1,10 +1,14 @@
+import json
+import pickle
 import sys
 from contextlib import suppress
 from dataclasses import replace
 
+import astropy.units as u
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from astropy.time import Time
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -42,6 +46,8 @@ def test_outbursts_delays_and_period_are_the_simulated_ones(truth, result):
     for name, band in result.bands.items():
         assert band.delay == pytest.approx(truth.delays[name], abs=8)
         assert band.found_in_reverse >= len(band.outbursts) - 1
+        assert band.found_when_perturbed >= len(band.outbursts) - 2
+        assert band.new_when_perturbed <= 1
         assert band.periods[0].period == pytest.approx(PERIOD, rel=0.01)
     assert result.tolerance == pytest.approx(62 / 3, abs=6)
     assert result.periods[0].period == pytest.approx(PERIOD, rel=0.005)
@@ -56,7 +62,9 @@ def test_other_fillers_find_the_period(truth, options):
 
 def test_training_on_named_outbursts(truth):
     named = truth.peak_times[[5, 9]]
-    result = mgp.outbursts(truth.lc, train_on=named, simulations=2)
+    options = {"train_on": Time(named, format="mjd"), "period": (1 * u.yr, 3 * u.yr)}
+    result = mgp.outbursts(truth.lc, tolerance=3 * u.week, simulations=2, **options)
+    assert (result.tolerance, result.period_range) == (21, (365.25, 1095.75))
     assert result.periods[0].period == pytest.approx(PERIOD, rel=0.01)
     assert np.abs(times(result)[:, None] - named).min(axis=0).max() < 60
 
@@ -67,6 +75,22 @@ def test_units_the_zero_of_time_and_magnitudes_change_nothing(truth, result):
     assert times(quick(moved)) - 2_400_000 == pytest.approx(times(result), abs=1)
     magnitudes = lc.with_values(-2.5 * np.log10(lc.value), 1.0857 * lc.error / lc.value, "mag")
     assert times(quick(magnitudes)) == pytest.approx(times(result), abs=3)
+
+
+def test_a_result_pickles_saves_and_draws_on_one_axes(result, tmp_path):
+    mgp.save(result, tmp_path / "a.mgp")
+    for again in pickle.loads(pickle.dumps(result)), mgp.load(tmp_path / "a.mgp"):
+        assert again.to_dict() == json.loads(json.dumps(result.to_dict(), allow_nan=False))
+    assert [row.rms_error for row in again.held_out] == [row.rms_error for row in result.held_out]
+    assert all(check.passed for check in again.checks)
+    axes = plt.Figure().subplots()
+    assert again.plot(axes) is axes and axes.get_ylabel() == "score"
+
+
+def test_bumps_of_weak_red_noise_do_not_survive_a_perturbed_curve():
+    noise = mgp.Model(mgp.ICM(mgp.kernels.DRW(100.0), W=0.12), offset=3.0, jitter=0.0)
+    result = quick(noise.bind(look_alike(years=25, seed=1).lc).simulate(seed=1), tolerance=30)
+    assert "perturbed curves" in [check.name for check in result.checks if not check.passed]
 
 
 def test_a_flare_hidden_in_a_gap_makes_no_outburst(truth):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from multiband_gp.flares import look_alike, outbursts
-from multiband_gp.flares.bands import Band, split
-from multiband_gp.flares.calibration import Calibration
+from multiband_gp.flares.bands import Band
+from multiband_gp.flares.preparation import split
 from multiband_gp.flares.surrogates import Surrogates, structure_function
 from multiband_gp.solvers.cores import threads
 
@@ -41,12 +41,6 @@ def test_simulations_keep_fluxes_spectrum_and_delays_but_lose_the_period():
     assert lags[across.argmax()] == pytest.approx(31, abs=7)
     assert correlation(bands[0], bands[0], 621) > 0.7
     assert abs(np.mean([correlation(draw[0], draw[0], 621) for draw in draws])) < 0.15
-
-
-def test_the_probability_is_never_zero():
-    scores = np.arange(99.0)
-    assert Calibration(scores, stopped_early=False).false_alarm_probability(1000) == 0.01
-    assert Calibration(scores[:40], stopped_early=True).false_alarm_probability(20) == 0.5
 
 
 def test_a_recurrence_beats_every_simulation():

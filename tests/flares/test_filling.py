@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from multiband_gp import LightCurve
 from multiband_gp.flares import checks, look_alike
-from multiband_gp.flares.bands import Band, split, without_glitches
+from multiband_gp.flares.bands import Band, without_glitches
 from multiband_gp.flares.boosting import PRESETS
 from multiband_gp.flares.filling import FILLERS, deep_in_gap, features
+from multiband_gp.flares.preparation import split
 
 
 def noisy_band(seed=0, size=200):

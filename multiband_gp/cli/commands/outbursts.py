@@ -6,7 +6,7 @@ Needs the extra: pip install "multiband_gp[outbursts]"
 from argparse import ArgumentParser, Namespace
 
 from multiband_gp.cli import folder, options
-from multiband_gp.errors import InputError, naming
+from multiband_gp.errors import naming
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,12 +59,7 @@ def run(arguments: Namespace) -> None:
     from dataclasses import asdict
 
     from multiband_gp.flares import outbursts
-    from multiband_gp.flares.boosting import require_extra
 
-    try:
-        require_extra()
-    except ImportError as missing:
-        raise InputError(str(missing)) from missing
     lc = options.read_files(arguments)
     folder.make(arguments)
     with naming(arguments.files):
@@ -86,13 +81,13 @@ def run(arguments: Namespace) -> None:
             text += f"\n\nA quarter of the points, held out:\n{table}"
             record["held_out"] = [asdict(row) for row in result.held_out]
     if arguments.out:
-        from multiband_gp.plots.outbursts import plot_outbursts
+        from multiband_gp.plots import unshown
 
         files = {
             "outbursts.json": folder.as_json(record),
             "periods.csv": folder.as_csv(result.period_table()),
             "outbursts.csv": folder.as_csv(result.outburst_table()),
-            "outbursts.png": folder.as_png(plot_outbursts(result, shown=False)),
+            "outbursts.png": folder.as_png(result.plot(unshown)),
         }
         text += folder.write(arguments, files)
     options.report(arguments, text, record)
