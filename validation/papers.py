@@ -93,7 +93,7 @@ def stand_in_row(draws=3):
         models = [papers.covino.models(lc)[name] for name in ("SE", "RQ", "CRQ")]
         for model in [*models, papers.rigamonti.models(lc)["modified-drw"]]:
             quick = mgp.evidence(model, lc, tolerance=0.03)
-            with patch("multiband_gp.inference.exact.stand_ins", lambda _: []):
+            with patch("multiband_gp.inference.methods.importance.surrogate_levels", lambda _: []):
                 differences.append(quick.ln_z - mgp.evidence(model, lc, tolerance=0.03).ln_z)
     worst = np.abs(differences).max()
     return row(

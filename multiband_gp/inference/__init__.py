@@ -1,6 +1,5 @@
 """Evidence and posteriors."""
 
-from multiband_gp.inference.climb import Mode, climb, distinct, found_any, score
 from multiband_gp.inference.comparing import compare, compare_ranks
 from multiband_gp.inference.comparison import Comparison
 from multiband_gp.inference.coregion import band_covariances, correlation
@@ -12,24 +11,29 @@ from multiband_gp.inference.draws import (
     posterior_of,
     problem_of,
 )
-from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.faint import beside_null
-from multiband_gp.inference.importance import ROUGH
-from multiband_gp.inference.laplace import sum_of_modes
-from multiband_gp.inference.methods import METHODS, check_tolerance, evidence
-from multiband_gp.inference.modes import (
-    Landscape,
-    far_starts,
-    find_modes,
-    scanned_periods,
-    with_climbs_from,
+from multiband_gp.inference.legacy import ROUGH, by_importance, modes_on_scans, sum_of_modes
+from multiband_gp.inference.methods import (
+    METHODS,
+    check_tolerance,
+    evidence,
+    importance_evidence,
+    laplace_evidence,
 )
+from multiband_gp.inference.modes import ModeSet, find_modes, scanned_periods
 from multiband_gp.inference.posterior import Interval, Posterior
 from multiband_gp.inference.result import Evidence
+from multiband_gp.inference.sampling import effective_size, log_mean, normalised, resample
+from multiband_gp.inference.scoring import (
+    PosteriorMode,
+    distinct,
+    found_any,
+    maximise,
+)
 from multiband_gp.inference.significance import after_trials, to_sigma
-from multiband_gp.inference.surrogate import stand_in
-from multiband_gp.inference.weights import effective_size, log_mean, normalised, resample
+from multiband_gp.inference.surrogates import surrogate
 from multiband_gp.inference.whitening import Residuals, residuals
+
+climb, Mode = maximise, PosteriorMode
 
 __all__ = [
     "METHODS",
@@ -37,13 +41,13 @@ __all__ = [
     "Comparison",
     "Evidence",
     "Interval",
-    "Landscape",
     "Mode",
+    "ModeSet",
     "Posterior",
+    "PosteriorMode",
     "Residuals",
     "after_trials",
     "band_covariances",
-    "beside_null",
     "best_of",
     "by_importance",
     "check_tolerance",
@@ -55,11 +59,14 @@ __all__ = [
     "draws_of",
     "effective_size",
     "evidence",
-    "far_starts",
     "find_modes",
     "found_any",
+    "importance_evidence",
     "is_dense",
+    "laplace_evidence",
     "log_mean",
+    "maximise",
+    "modes_on_scans",
     "normalised",
     "periods_of",
     "posterior_of",
@@ -67,9 +74,7 @@ __all__ = [
     "resample",
     "residuals",
     "scanned_periods",
-    "score",
-    "stand_in",
     "sum_of_modes",
+    "surrogate",
     "to_sigma",
-    "with_climbs_from",
 ]

@@ -10,7 +10,7 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import coregion
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.weights import normalised
+from multiband_gp.inference.sampling import normalised
 from multiband_gp.printing import Printable, Table
 
 if TYPE_CHECKING:

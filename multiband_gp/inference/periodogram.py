@@ -12,7 +12,7 @@ from scipy.special import logsumexp
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference.climb import climb, found_any
+from multiband_gp.inference.scoring import found_any, maximise
 from multiband_gp.kernels import DRW
 from multiband_gp.model import ICM, Marginal, Model
 from multiband_gp.solvers import Factor
@@ -186,7 +186,7 @@ def quick_noise(lc: LightCurve) -> tuple[Marginal, Floats]:
     target = Marginal(Model(ICM(DRW()), error_scale="free").bind(lc))
     starts = np.zeros((2, target.dimension))
     starts[1, 0] = -1.5
-    return target, found_any(climb(target, starts, tolerance=0.3, margin=0.0))[0].z
+    return target, found_any(maximise(target, starts, tolerance=0.3, margin=0.0))[0].z
 
 
 def periodograms(target: Marginal, z: Floats, periods: tuple[float, float]) -> list[Periodogram]:

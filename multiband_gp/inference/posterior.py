@@ -10,7 +10,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.extras import require
-from multiband_gp.inference.weights import normalised, resample
+from multiband_gp.inference.sampling import normalised, resample
 from multiband_gp.model import Marginal
 from multiband_gp.printing import Printable, Table
 from multiband_gp.results import Interval

@@ -10,12 +10,9 @@ from multiband_gp.arrays import Floats
 from multiband_gp.inference import (
     ROUGH,
     Evidence,
-    Landscape,
-    beside_null,
+    ModeSet,
     by_importance,
-    far_starts,
     sum_of_modes,
-    with_climbs_from,
 )
 from multiband_gp.model import Marginal
 
@@ -26,7 +23,7 @@ _OVERWHELMING = 25.0
 
 def periodic_evidence(
     target: Marginal,
-    landscape: Landscape,
+    landscape: ModeSet,
     random: np.random.Generator,
     tolerance: float | None,
     null: Evidence,
@@ -36,13 +33,9 @@ def periodic_evidence(
     ln_z = max(mode.ln_mass for mode in landscape.modes)
     if tolerance is None and any(ln_z < rival.ln_z - _OVERWHELMING for rival in rivals):
         return sum_of_modes(target, landscape.modes, random)
-    if is_overwhelming := ln_z > null.ln_z + _OVERWHELMING:
-        # The climbs began at the null's noise, and what is left beside such a signal is unlike it.
-        landscape = with_climbs_from(target, landscape, far_starts(target, landscape.modes[0].z))
+    is_overwhelming = ln_z > null.ln_z + _OVERWHELMING
     tolerance = tolerance or (ROUGH if is_overwhelming else TOLERANCE)
-    return beside_null(target, landscape, random, tolerance, null) or by_importance(
-        target, random, tolerance, landscape=landscape
-    )
+    return by_importance(target, random, tolerance, landscape=landscape)
 
 
 def typical_points(evidence: Evidence) -> Floats:

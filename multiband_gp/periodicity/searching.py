@@ -12,7 +12,7 @@ from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference import (
     by_importance,
     check_tolerance,
-    find_modes,
+    modes_on_scans,
     periods_of,
     scanned_periods,
 )
@@ -116,7 +116,7 @@ def search(
             target = Marginal(models[name].bind(lc))
             hints: dict[str, Any] = {"starts": target.adopt(noise, starts), "scans": scans}
             if is_default:
-                landscape = find_modes(target, random[name], **hints)
+                landscape = modes_on_scans(target, random[name], **hints)
                 plain, *rivals = evidences.values()
                 evidences[name] = periodic_evidence(
                     target, landscape, random[name], tolerance, plain, rivals

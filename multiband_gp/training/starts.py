@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Landscape, Mode, climb, distinct, find_modes, is_dense
+from multiband_gp.inference import ModeSet, PosteriorMode, distinct, find_modes, is_dense, maximise
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.optimisation import support
 from multiband_gp.training.surrogates import Thinned, thinned, with_plain_offsets, worth_thinning
@@ -47,10 +47,10 @@ def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
         return target.complete(np.empty((1, 0)))
     if worth_thinning(surrogate):
         # The periodograms are of all the points, and may show a period that the sample does not.
-        landscape = find_modes(Marginal(thinned(surrogate)), random)
-        moved = _at_peaks(target, landscape, 3)
-        z = _unlike(target, landscape.modes)[:6]
-        z = np.vstack([z, moved[landscape.modes[0].distance(moved) > 2]])
+        found = find_modes(Marginal(thinned(surrogate)), random)
+        moved = _at_peaks(target, found)
+        z = _unlike(target, found.modes)[:6]
+        z = np.vstack([z, moved[found.modes[0].distance(moved) > 2]])
     else:
         z = _unlike(target, _with_other_anchors(target, find_modes(target, random).modes))
     height = target.log_posterior(z)
@@ -58,10 +58,10 @@ def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
     return target.complete(z[order[height[order] >= height.max() - _MARGIN]])
 
 
-def _unlike(target: Marginal, modes: list[Mode]) -> Floats:
+def _unlike(target: Marginal, modes: Sequence[PosteriorMode]) -> Floats:
     """The modes' scores, without those that differ from a better one by a sign of W alone."""
     loadings = target.problem.layout.per_column(lambda block: block.declared.name == "W")
-    kept: list[Mode] = []
+    kept: list[PosteriorMode] = []
     for mode in modes:
         images = (np.where(loadings[target.columns], other.z, mode.z) for other in kept)
         if all(other.distance(z) > 2 for other, z in zip(kept, images, strict=True)):
@@ -69,17 +69,18 @@ def _unlike(target: Marginal, modes: list[Mode]) -> Floats:
     return np.array([mode.z for mode in kept])
 
 
-def _at_peaks(target: Marginal, landscape: Landscape, count: int) -> Floats:
+def _at_peaks(target: Marginal, found: ModeSet) -> Floats:
     """(K, d) the best mode, with each period moved to the highest peaks of each periodogram."""
     moved = [np.empty((0, target.dimension))]
-    for axis, scans in zip(target.periods, landscape.scans, strict=True):
-        frequency = np.concatenate([scan.peaks(count) for scan in scans])
-        moved.append(np.tile(landscape.modes[0].z, (len(frequency), 1)))
-        moved[-1][:, axis.index] = np.clip(axis.prior.to_normal(1 / frequency), -4, 4)
+    for scan in found.scans:
+        moved.append(np.tile(found.best.z, (len(scan.peaks), 1)))
+        moved[-1][:, scan.axis.index] = scan.peaks
     return np.concatenate(moved)
 
 
-def _with_other_anchors(target: Marginal, modes: list[Mode]) -> list[Mode]:
+def _with_other_anchors(
+    target: Marginal, modes: Sequence[PosteriorMode]
+) -> Sequence[PosteriorMode]:
     """The modes, with any that the best few lead to when another series has no jitter.
 
     Where the bands differ by more than their errors, a low-rank process threads through one of
@@ -100,4 +101,4 @@ def _with_other_anchors(target: Marginal, modes: list[Mode]) -> list[Mode]:
     trials = np.tile(theta, (len(anchors), 1, 1))
     trials[np.arange(len(anchors)), :, columns.start + anchors] = 0.3 * error[anchors, None]
     starts = target.scores(np.concatenate(trials))
-    return distinct(modes + climb(target, starts, margin=_MARGIN, tolerance=0.1))
+    return distinct([*modes, *maximise(target, starts, margin=_MARGIN, tolerance=0.1)])

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.inference import is_dense, stand_in
+from multiband_gp.inference import is_dense, surrogate
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.model.foreign import ForeignProblem
 from multiband_gp.priors import Cauchy, Normal
@@ -28,7 +28,7 @@ def surrogate_for(problem: Problem, *, exact: bool = True) -> Problem:
         problem.solver  # noqa: B018  Too many points are refused before any work.
     if not is_dense(problem):
         return problem
-    if (quick := stand_in(Marginal(problem))) is not None:
+    if (quick := surrogate(Marginal(problem))) is not None:
         return quick.problem
     return problem if exact or not worth_thinning(problem) else thinned(problem)
 

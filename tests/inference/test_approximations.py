@@ -8,7 +8,7 @@ import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp import signals
-from multiband_gp.inference import nested
+from multiband_gp.inference.methods import nested
 
 TIME = np.sort(np.random.default_rng(0).uniform(0, 1000, 120))
 ERROR = np.geomspace(0.01, 0.3, 120)[np.random.default_rng(1).permutation(120)]

@@ -9,8 +9,9 @@ import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp import signals as s
-from multiband_gp.inference import importance
-from multiband_gp.inference.weights import pareto_k
+from multiband_gp.extras import require
+from multiband_gp.inference.sampling import importance
+from multiband_gp.inference.sampling.weights import pareto_k
 from tests.reference import covariance, light_curve, log_density
 
 
@@ -76,11 +77,22 @@ def test_ten_parameters_split_between_aliases_against_nested_sampling():
     qpo = k.DRW(p.LogUniform(30, 1e3)) * k.Cosine(p.LogUniform(0.7, 6))
     icm = mgp.ICM(qpo, W=p.LogUniform(0.01, 1))
     model, lc = mgp.Model(icm, offset=0.0, jitter=p.LogUniform(1e-3, 0.1)), nightly("griz")
-    assert len(model.bind(lc).parameters) == 10
-    nested = mgp.evidence(model, lc, method="nested")
-    short = np.mean(nested.posterior["period"] < 2)
+    problem = model.bind(lc)
+    sampler = require("nautilus").Sampler(
+        problem.prior_transform,
+        problem.log_likelihood,
+        n_dim=10,
+        n_live=1000,
+        n_networks=0,
+        vectorized=True,
+        n_batch=2000,
+        seed=0,
+    )
+    sampler.run(n_eff=1000, discard_exploration=True)
+    points, log_weights, _ = sampler.posterior()
+    short = np.exp(log_weights)[points[:, 1] < 2].sum()
     evidence = mgp.evidence(model, lc)
-    assert_agrees(evidence, nested.ln_z, nested.ln_z_error)
+    assert_agrees(evidence, sampler.log_z, 0.04)
     assert 0.05 < short < 0.95
     assert np.mean(evidence.posterior["period"] < 2) == pytest.approx(short, abs=0.08)
 
@@ -94,17 +106,16 @@ def test_the_error_matches_the_scatter_between_seeds():
     assert mgp.evidence(model, lc, seed=0).ln_z == runs[0].ln_z
 
 
-def test_annealed_weights_estimate_the_same_evidence(monkeypatch):
-    plain = importance.anneal
-    monkeypatch.setattr(importance, "anneal", lambda *given: plain(*given[:4], 6))
+def test_tempering_estimates_the_same_evidence(monkeypatch):
+    monkeypatch.setattr(importance, "_TEMPER_BELOW", 2.0)
     model = mgp.Model(mgp.ICM(k.DRW(), W=p.Normal(0, 1)), jitter=0.0, offset=0.0)
     lc = light_curve(bands="g")
     assert_agrees(mgp.evidence(model, lc), on_a_grid(model, lc, 150, 400)[0])
 
 
 def test_an_estimate_that_fails_its_diagnostics_is_raised(monkeypatch):
-    monkeypatch.setattr(importance.Diagnostics, "tail_is_safe", lambda *_: False)
-    monkeypatch.setattr(importance, "_MOST_WORK", 0)
+    monkeypatch.setattr(importance, "MAX_PARETO_K", -9.0)
+    monkeypatch.setattr(importance, "MAX_ROUNDS", 3)
     with pytest.raises(mgp.ConvergenceError, match="did not settle") as caught:
         mgp.evidence(mgp.Model(mgp.ICM(k.DRW())), light_curve(20, "g"))
     assert np.isfinite(caught.value.estimate)

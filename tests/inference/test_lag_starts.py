@@ -4,7 +4,7 @@ import pytest
 import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
-from multiband_gp.inference.lag_starts import lag_starts
+from multiband_gp.inference.modes.lag_starts import lag_starts
 from multiband_gp.model import Marginal
 
 LAGS = [0.0, 3.0, -8.0, 15.0]

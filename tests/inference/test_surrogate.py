@@ -7,8 +7,8 @@ from scipy.special import logsumexp
 import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
-from multiband_gp.inference import exact, surrogate
-from multiband_gp.inference.surrogate import stand_in
+from multiband_gp.inference.methods import importance
+from multiband_gp.inference.surrogates import kernels, surrogate, surrogate_levels
 from multiband_gp.model import Marginal
 
 RANDOM = np.random.default_rng(1)
@@ -31,18 +31,18 @@ def error_of(kernel, level):
     amplitude = float(np.max(1 - kernel(TIME - TIME[0]))) ** -0.5
     problem = model_of(kernel, amplitude).bind(BLANK)
     lc = problem.simulate([])
-    quick = stand_in(Marginal(problem.model.bind(lc)), level)
+    quick = surrogate(Marginal(problem.model.bind(lc)), level)
     return quick.log_likelihood(np.empty((1, 0)))[0] - plain(kernel, lc, amplitude)
 
 
 @pytest.fixture
 def always(monkeypatch):
-    monkeypatch.setattr(surrogate, "_LEAST_GAIN", 0.0)
+    monkeypatch.setattr(kernels, "_LEAST_GAIN", 0.0)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.floats(0.5, 6.5), st.floats(0, 1), st.integers(0, 2))
-def test_the_first_stand_in_is_close_at_any_timescale(decades, shape, kind):
+def test_the_first_surrogate_is_close_at_any_timescale(decades, shape, kind):
     kernel = [
         k.SquaredExponential(10**decades),
         k.RationalQuadratic(10**decades, 10 ** (6 * shape - 3)),
@@ -64,17 +64,17 @@ def test_the_first_stand_in_is_close_at_any_timescale(decades, shape, kind):
     ],
     ids=str,
 )
-def test_the_finest_stand_in_is_closer(kernel, always):
+def test_the_finest_surrogate_is_closer(kernel, always):
     assert abs(error_of(kernel, 2)) < 0.05
 
 
 def test_there_is_none_where_it_would_not_pay():
     lc = model_of(k.DRW(100.0)).bind(BLANK).simulate([])
-    assert stand_in(Marginal(model_of(k.DRW()).bind(lc))) is None
+    assert surrogate(Marginal(model_of(k.DRW()).bind(lc))) is None
     costly = k.RationalQuadratic() * k.Periodic()
-    assert stand_in(Marginal(model_of(costly).bind(lc))) is None
+    assert surrogate(Marginal(model_of(costly).bind(lc))) is None
     target = Marginal(mgp.Model(mgp.ICM(k.RationalQuadratic() * k.Cosine())).bind(lc))
-    assert stand_in(target).names == target.names
+    assert surrogate(target).names == target.names
 
 
 @pytest.fixture(scope="module")
@@ -87,26 +87,28 @@ def quadrature():
 
 
 def leaning(slope, centre):
-    """A deliberately poor stand-in: its likelihood is tilted and too high."""
+    """A deliberately poor surrogate: its likelihood is tilted and too high."""
 
     def make(target):
         class Tilted(Marginal):
             def log_likelihood(self, z):
                 return super().log_likelihood(z) + 1 + slope * (z[:, 0] - centre)
 
-        return [Tilted(stand_in(target).problem)]
+        return [Tilted(surrogate(target).problem)]
 
     return make
 
 
 @pytest.mark.parametrize("slope", [None, 0.0, 4.0, 60.0])
-def test_the_evidence_is_the_exact_kernels_however_poor_the_stand_in(
+def test_the_evidence_is_the_exact_kernels_however_poor_the_surrogate(
     quadrature, slope, monkeypatch
 ):
     lc, ln_z, mean = quadrature
     if slope is not None:
         monkeypatch.setattr(
-            exact, "stand_ins", leaning(slope, p.LogUniform(30, 300).to_normal(np.exp(mean)))
+            importance,
+            "surrogate_levels",
+            leaning(slope, p.LogUniform(30, 300).to_normal(np.exp(mean))),
         )
     found = mgp.evidence(model_of(k.RationalQuadratic(p.LogUniform(30, 300), 0.5)), lc)
     assert found.ln_z == pytest.approx(ln_z, abs=max(4 * found.ln_z_error, 0.02))
@@ -116,20 +118,20 @@ def test_the_evidence_is_the_exact_kernels_however_poor_the_stand_in(
     assert hasattr(found.diagnostics, "ln_correction") == (slope != 60.0)
 
 
-def test_very_precise_data_skip_the_stand_ins_that_cannot_follow_them():
+def test_very_precise_data_skip_the_surrogates_that_cannot_follow_them():
     def levels(error):
         model = model_of(k.SquaredExponential(400.0))
         lc = model.bind(BLANK.with_values(BLANK.value, error)).simulate([])
-        found = surrogate.stand_ins(Marginal(model_of(k.SquaredExponential()).bind(lc)))
+        found = surrogate_levels(Marginal(model_of(k.SquaredExponential()).bind(lc)))
         return [each.problem.terms[0].kernel.level for each in found]
 
     assert (levels(0.1), levels(1e-3), levels(1e-4)) == ([0, 1, 2], [1, 2], [])
 
 
-def test_a_poor_stand_in_for_many_points_is_an_error_and_not_hours(quadrature, monkeypatch):
+def test_a_poor_surrogate_for_many_points_is_an_error_and_not_hours(quadrature, monkeypatch):
     lc, _, mean = quadrature
     centre = p.LogUniform(30, 300).to_normal(np.exp(mean))
-    monkeypatch.setattr(exact, "stand_ins", leaning(60.0, centre))
-    monkeypatch.setattr(exact, "_SLOWEST_DENSE", 0.0)
+    monkeypatch.setattr(importance, "surrogate_levels", leaning(60.0, centre))
+    monkeypatch.setattr(importance, "_SLOWEST_DENSE", 0.0)
     with pytest.raises(mgp.ConvergenceError, match="Bin the light curve"):
         mgp.evidence(model_of(k.RationalQuadratic(p.LogUniform(30, 300), 0.5)), lc)

@@ -4,22 +4,7 @@ import numpy as np
 import pytest
 
 import multiband_gp as mgp
-from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.faint import beside_null
-from multiband_gp.inference.modes import find_modes
-from multiband_gp.solvers.cores import numerics
 from tests.periodicity.test_searching import quasar
-
-
-@pytest.mark.parametrize("name", ["coherent", "qpo"])
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_faint_signals_evidence_from_the_nulls_samples(name, seed):
-    evidences = mgp.search(quasar(seed=seed), false_alarm=False).evidences
-    target, random = evidences[name].posterior.target, np.random.default_rng(seed)
-    with numerics():
-        quick = beside_null(target, find_modes(target, random), random, 0.15, evidences["null"])
-        plain = by_importance(target, random, 0.04)
-    assert abs(quick.ln_z - plain.ln_z) < 3 * np.hypot(quick.ln_z_error, plain.ln_z_error)
 
 
 def test_eighteen_bands_settle_quickly():
@@ -32,14 +17,6 @@ def test_eighteen_bands_settle_quickly():
     result = mgp.search(lc, false_alarm=False, qpo=False)
     assert result.ln_bayes_factor < 0
     assert max(each.diagnostics.evaluations for each in result.evidences.values()) < 100_000
-
-
-def test_a_clear_signal_is_not_taken_for_faint():
-    evidences = mgp.search(quasar(0.08), false_alarm=False, qpo=False).evidences
-    target, random = evidences["coherent"].posterior.target, np.random.default_rng(0)
-    with numerics():
-        landscape = find_modes(target, random)
-    assert beside_null(target, landscape, random, 0.15, evidences["null"]) is None
 
 
 def test_an_overwhelming_signal_is_sampled_roughly_and_needs_no_simulation():

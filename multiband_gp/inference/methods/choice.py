@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from importlib import import_module
+from collections.abc import Callable
 
 import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
+from multiband_gp.inference.methods.bic import bic_evidence
+from multiband_gp.inference.methods.importance import importance_evidence
+from multiband_gp.inference.methods.laplace import laplace_evidence
+from multiband_gp.inference.methods.nested import nested_evidence
+from multiband_gp.inference.methods.variational import variational_evidence
 from multiband_gp.inference.result import Evidence
 from multiband_gp.model import Marginal, Model
 from multiband_gp.model.description import require_model
+from multiband_gp.progress import Progress, progress_bar
+from multiband_gp.seeds import Seed, resolve_seed
 from multiband_gp.solvers import numerics
 
-# Each module has ``by_<method>``, and loads on first use: some need TensorFlow or scikit-learn.
-_MODULES = {
-    "importance": "exact",
-    "laplace": "laplace",
-    "bic": "bic",
-    "variational": "variational",
-    "nested": "nested",
+_ESTIMATORS: dict[str, Callable[[Marginal, np.random.Generator, float], Evidence]] = {
+    "importance": importance_evidence,
+    "laplace": laplace_evidence,
+    "bic": bic_evidence,
+    "variational": variational_evidence,
+    "nested": nested_evidence,
 }
-METHODS = tuple(_MODULES)
+METHODS = tuple(_ESTIMATORS)
 TOLERANCE = 0.07
 
 
@@ -41,7 +47,8 @@ def evidence(
     *,
     method: str = "importance",
     tolerance: float = TOLERANCE,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> Evidence:
     """ln Z of ``model`` for ``lc``, summed over every period mode, with posterior samples.
 
@@ -56,7 +63,8 @@ def evidence(
     check_method(method)
     require_model(model)
     check_tolerance(tolerance)
-    target, random = Marginal(model.bind(lc)), np.random.default_rng(seed)
-    estimate = getattr(import_module(f"{__package__}.{_MODULES[method]}"), f"by_{method}")
-    with numerics():
-        return estimate(target, random, tolerance)
+    target, random = Marginal(model.bind(lc)), np.random.default_rng(resolve_seed(seed))
+    with numerics(), progress_bar("Evidence", "models", 1, shown=progress) as advance:
+        found = _ESTIMATORS[method](target, random, tolerance)
+        advance("")
+    return found

@@ -1,6 +1,6 @@
 """The Laplace approximation: a Gaussian on every posterior mode, and their masses summed.
 
-It is taken in the priors' normal scores, where the density includes every Jacobian and no
+It is taken in the priors' normal coordinates, where the density includes every Jacobian and no
 parameter has an edge. Offsets and wave coefficients are integrated exactly.
 """
 
@@ -13,13 +13,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.climb import Mode, climb, distinct
-from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.modes import MARGIN, find_modes
+from multiband_gp.inference.methods.importance import importance_evidence
+from multiband_gp.inference.modes import MARGIN, ModeSet, find_modes
 from multiband_gp.inference.posterior import N_SAMPLES, Posterior
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.surrogate import stand_in
-from multiband_gp.inference.weights import normalised
+from multiband_gp.inference.sampling import normalised
+from multiband_gp.inference.scoring import PosteriorMode, distinct, maximise
+from multiband_gp.inference.surrogates import surrogate
 from multiband_gp.model import Marginal
 from multiband_gp.priors import Role
 
@@ -30,7 +30,7 @@ _FLATTEST = 0.15
 
 
 @dataclass(frozen=True)
-class Diagnostics:
+class LaplaceDiagnostics:
     """The modes that were summed, heaviest first."""
 
     theta: Floats
@@ -38,32 +38,43 @@ class Diagnostics:
     ln_mass: Floats
 
 
-def by_laplace(target: Marginal, random: np.random.Generator, tolerance: float) -> Evidence:
+def laplace_evidence(
+    target: Marginal,
+    random: np.random.Generator,
+    tolerance: float = np.inf,
+    *,
+    modes: ModeSet | None = None,
+) -> Evidence:
+    """Given ``modes`` are summed as they are, with their Fisher matrices, at no further cost."""
+    if modes is not None:
+        return _sum_of_modes(target, modes.modes, random)
     if target.dimension == 0:
-        exact = by_importance(target, random, tolerance)
+        exact = importance_evidence(target, random, tolerance)
         return Evidence(exact.ln_z, None, exact.posterior, "laplace")
     starts = np.array([mode.z for mode in rough_modes(target, random)])
-    modes = distinct(climb(target, starts, tolerance=1e-4, margin=2 * MARGIN))
+    found = distinct(maximise(target, starts, tolerance=1e-4, margin=2 * MARGIN))
     # The likelihood has kinks in the lags, so there the Fisher matrix stands in for the Hessian.
     if not target.having(Role.LAG).any():
-        modes = [with_hessian(target, mode) for mode in modes]
-    return sum_of_modes(target, modes, random)
+        found = [with_hessian(target, mode) for mode in found]
+    return _sum_of_modes(target, found, random)
 
 
-def sum_of_modes(target: Marginal, modes: Sequence[Mode], random: np.random.Generator) -> Evidence:
+def _sum_of_modes(
+    target: Marginal, modes: Sequence[PosteriorMode], random: np.random.Generator
+) -> Evidence:
     modes = sorted(modes, key=lambda mode: -mode.ln_mass)
     masses = np.array([mode.ln_mass for mode in modes])
-    report = Diagnostics(target.natural(np.array([mode.z for mode in modes])), masses)
+    report = LaplaceDiagnostics(target.natural(np.array([mode.z for mode in modes])), masses)
     posterior = gaussian_posterior(target, modes, random)
     return Evidence(float(logsumexp(masses)), None, posterior, "laplace", report)
 
 
-def rough_modes(target: Marginal, random: np.random.Generator) -> list[Mode]:
-    """The modes, best first; for a costly kernel, those of a quick stand-in."""
-    return find_modes(stand_in(target) or target, random).modes
+def rough_modes(target: Marginal, random: np.random.Generator) -> Sequence[PosteriorMode]:
+    """The modes, best first; for a costly kernel, those of a quick surrogate."""
+    return find_modes(surrogate(target) or target, random).modes
 
 
-def with_hessian(target: Marginal, mode: Mode) -> Mode:
+def with_hessian(target: Marginal, mode: PosteriorMode) -> PosteriorMode:
     """The mode with its measured curvature, from differences along the Fisher matrix's axes."""
     root = np.linalg.cholesky(mode.precision)
     steps = _STEP * np.linalg.inv(root)
@@ -81,7 +92,7 @@ def with_hessian(target: Marginal, mode: Mode) -> Mode:
 
 
 def gaussian_posterior(
-    target: Marginal, modes: Sequence[Mode], random: np.random.Generator
+    target: Marginal, modes: Sequence[PosteriorMode], random: np.random.Generator
 ) -> Posterior:
     """Draws from the mixture of the modes' Gaussians."""
     counts = random.multinomial(N_SAMPLES, normalised(np.array([m.ln_mass for m in modes])))

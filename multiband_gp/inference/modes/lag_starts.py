@@ -1,11 +1,11 @@
-"""Starting points for free lags, along which the likelihood has too many peaks to climb blind."""
+"""Starting points for free lags, along which the likelihood has too many peaks to search blind."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.inference.climb import climb
+from multiband_gp.inference.scoring import maximise
 from multiband_gp.kernels import DRW
 from multiband_gp.model import ICM, Marginal, Model
 from multiband_gp.priors import Role, Uniform
@@ -29,7 +29,7 @@ def lag_starts(target: Marginal, starts: Floats) -> Floats:
     for band, column in enumerate(target.columns[axes], 1):
         theta[:, column] = _best_alone(target, band, grid[:, band - 1])
     z = np.where(is_lag, target.scores(theta), starts)
-    if not (modes := climb(target, z, frozen=is_lag, tolerance=0.3, margin=_MARGIN)):
+    if not (modes := maximise(target, z, frozen=is_lag, tolerance=0.3, margin=_MARGIN)):
         return starts
     best, rivals = modes[0].z, []
     directions = [*np.eye(len(axes), dtype=bool), *[np.ones(len(axes), bool)] * (len(axes) > 1)]

@@ -8,35 +8,35 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from multiband_gp.arrays import Bools, Floats
 from multiband_gp.errors import InputError
-from multiband_gp.model import Marginal
-from multiband_gp.model.layout import FARTHEST
+from multiband_gp.model import FARTHEST, Marginal
+from multiband_gp.optimisation import fisher_information
 
 # The lengths and dampings tried at each step, one to a lane.
 _LENGTHS = np.array([1.0, 1.8, 0.55, 0.25, 1.0, 1.0, 1.0, 0.06])
 _DAMPINGS = np.array([0.0, 0.0, 0.0, 0.0, 4.0, 40.0, 1000.0, 1.0])
 _LONGEST_STEP = 1.5
+_NUMBERS_AT_ONCE = 1_000_000
 # Points within this many standard deviations are on the same peak.
-_SAME_PEAK = 2.0
+SAME_MODE = 2.0
 
 
 @dataclass(frozen=True)
-class Mode:
-    """A peak of the posterior, in the scores of a ``Marginal``."""
+class PosteriorMode:
+    """A peak of the posterior, in normal coordinates."""
 
     z: Floats
     log_posterior: float
     precision: Floats
     """(d, d) the Fisher matrix plus the prior's precision."""
-    start: int = 0
-    """Which of its batch's starts it was reached from."""
 
-    @property
+    @cached_property
     def ln_mass(self) -> float:
         """A rough evidence, as if the peak were Gaussian."""
         return self.log_posterior - 0.5 * np.linalg.slogdet(self.precision / (2 * np.pi))[1]
@@ -47,32 +47,7 @@ class Mode:
         return np.sqrt(np.abs(np.sum(step @ self.precision * step, axis=-1)))
 
 
-def score(target: Marginal, z: Floats, steps: Floats) -> tuple[Floats, Floats, Floats]:
-    """At points (K, d): ln L (K,), its gradient (K, d) and the Fisher matrix (K, d, d)."""
-    count, dimension = z.shape
-    if count > 1 and z.size * len(target.problem.lc) > 2e6:
-        parts = [score(target, z[i : i + 1], steps[i : i + 1]) for i in range(count)]
-        value, gradient, fisher = map(np.concatenate, zip(*parts, strict=True))
-        return value, gradient, fisher
-    steps = np.where(z > 0, -steps, steps)  # Inwards, since scores are clipped far out.
-    points = z[:, None] + steps[:, None] * np.eye(dimension + 1, dimension, -1)
-    value, innovations = target.innovations(points.reshape(-1, dimension))
-    value = value.reshape(count, -1)
-    innovations = innovations.reshape(count, dimension + 1, 2, -1)
-    surprise, precision = innovations[:, 0, 0], np.maximum(innovations[:, 0, 1], 1e-300)
-    slopes = innovations[:, 1:]
-    slopes -= innovations[:, :1]
-    slopes *= np.stack([np.sqrt(precision), 0.5**0.5 / precision], axis=1)[:, None]
-    slopes = slopes.reshape(count, dimension, -1)
-    slopes[~np.isfinite(value[:, 1:] + value[:, :1])] = 0.0
-    white = surprise * np.sqrt(precision)
-    pull = np.concatenate([-white, 0.5**0.5 * (1 - white**2)], axis=1)
-    gradient = (slopes @ pull[:, :, None])[:, :, 0] / steps
-    fisher = slopes @ slopes.transpose(0, 2, 1) / (steps[:, :, None] * steps[:, None])
-    return value[:, 0], np.nan_to_num(gradient), np.nan_to_num(fisher)
-
-
-def climb(
+def maximise(
     target: Marginal,
     starts: Floats,
     *,
@@ -81,14 +56,14 @@ def climb(
     tolerance: float = 0.02,
     margin: float = np.inf,
     iterations: int = 60,
-    known: Sequence[Mode] | None = None,
+    known: Sequence[PosteriorMode] | None = None,
     floor: float = -np.inf,
-) -> list[Mode]:
+) -> list[PosteriorMode]:
     """Maximise ln L + ``prior_weight`` · ln prior from each start (K, d); best first.
 
-    Axes marked in ``frozen``, (d,) or (K, d), stay put. A climb is left out if it cannot come
-    within ``margin`` of the best or above ``floor``, or starts where the likelihood is undefined.
-    Given ``known`` modes, even none, so is one that heads for one of them or for a higher climb.
+    Axes marked in ``frozen``, (d,) or (K, d), stay put. A start is left out if it cannot come
+    within ``margin`` of the best or above ``floor``, or if its likelihood is undefined.
+    Given ``known`` modes, even none, so is one that heads for one of them or for a higher start.
     """
     z = np.clip(starts, -FARTHEST, FARTHEST)
     count, dimension = z.shape
@@ -97,11 +72,15 @@ def climb(
     steps = np.full(z.shape, 1e-6)
     steps[:, [axis.index for axis in target.periods]] = 1e-9
     value, precision = np.full(count, -np.inf), np.tile(identity, (count, 1, 1))
-    reach, hope = np.ones(count), np.zeros(count)
-    active = np.arange(count)
+    reach, expected_gain = np.ones(count), np.zeros(count)
+    active, at_once = np.arange(count), 1 + _NUMBERS_AT_ONCE // (dimension * len(target.problem.lc))
     for iteration in range(iterations):
         here, free = z[active], movable[active]
-        likelihood, gradient, fisher = score(target, here, steps[active])
+        parts = [
+            fisher_information(target.innovations, z[some], steps[some])
+            for some in np.split(active, range(at_once, len(active), at_once))
+        ]
+        likelihood, gradient, fisher = map(np.concatenate, zip(*parts, strict=True))
         value[active] = likelihood + prior_weight * target.log_prior(here)
         precision[active] = fisher + identity
         diagonal = np.einsum("kii->ki", fisher) + 1
@@ -111,16 +90,18 @@ def climb(
         fisher *= free[:, None] * free[:, :, None]
         curvature = fisher[:, None] + ridge[..., None] * identity
         move = np.linalg.solve(curvature, gradient[:, None, :, None])[..., 0]
-        hope[active] = 0.5 * np.sum(move[:, 0] * gradient, axis=1)
+        expected_gain[active] = 0.5 * np.sum(move[:, 0] * gradient, axis=1)
         if known is not None:
-            rivals = [Mode(z[i], value[i], precision[i]) for i in np.flatnonzero(value > -np.inf)]
+            rivals = [
+                PosteriorMode(z[i], value[i], precision[i]) for i in np.flatnonzero(value > -np.inf)
+            ]
             late = _followers(here + move[:, 0], value[active], precision[active], known, rivals)
             value[active[late]] = -np.inf
         move /= np.maximum(np.abs(move).max(axis=2, keepdims=True) / _LONGEST_STEP, 1)
         move *= (reach[active, None] * _LENGTHS)[..., None]
-        going = (hope[active] > tolerance) & np.isfinite(value[active])
+        going = (expected_gain[active] > tolerance) & np.isfinite(value[active])
         if iteration > 0:
-            reachable = value[active] + (4 if iteration > 1 else 8) * hope[active]
+            reachable = value[active] + (4 if iteration > 1 else 8) * expected_gain[active]
             going &= reachable > max(value.max() - margin, floor)
         active, trials = active[going], np.clip(here[:, None] + move, -FARTHEST, FARTHEST)[going]
         if not len(active):
@@ -139,21 +120,23 @@ def climb(
             break
     worthy = np.isfinite(value) & (value >= max(value.max() - margin, floor))
     order = [index for index in np.argsort(-value) if worthy[index]]
-    return [Mode(z[index], float(value[index]), precision[index], index) for index in order]
+    return [PosteriorMode(z[index], float(value[index]), precision[index]) for index in order]
 
 
-def _followers(goals: Floats, heights: Floats, precisions: Floats, *peaks: Sequence[Mode]) -> Bools:
-    """(K,) which climbs' next points (K, d) lie on the same peak as something higher."""
+def _followers(
+    goals: Floats, heights: Floats, precisions: Floats, *peaks: Sequence[PosteriorMode]
+) -> Bools:
+    """(K,) which next points (K, d) lie on the same peak as something higher."""
     followers = np.zeros(len(goals), bool)
     for peak in chain(*peaks):
         if (lower := heights < peak.log_posterior).any():
             step = (goals - peak.z)[:, None]
             squared = np.sum(step @ (precisions + peak.precision) * step, axis=(1, 2)) / 2
-            followers |= lower & (squared < _SAME_PEAK**2)
+            followers |= lower & (squared < SAME_MODE**2)
     return followers
 
 
-def found_any(modes: list[Mode]) -> list[Mode]:
+def found_any(modes: list[PosteriorMode]) -> list[PosteriorMode]:
     if not modes:
         raise InputError(
             "The covariance is singular wherever it was tried. Points with zero or tiny errors "
@@ -162,10 +145,10 @@ def found_any(modes: list[Mode]) -> list[Mode]:
     return modes
 
 
-def distinct(modes: Sequence[Mode]) -> list[Mode]:
+def distinct(modes: Sequence[PosteriorMode]) -> list[PosteriorMode]:
     """The modes, best first, without those that are the same peak as a better one."""
-    kept: list[Mode] = []
+    kept: list[PosteriorMode] = []
     for mode in sorted(modes, key=lambda mode: -mode.log_posterior):
-        if all(max(other.distance(mode.z), mode.distance(other.z)) > _SAME_PEAK for other in kept):
+        if all(max(other.distance(mode.z), mode.distance(other.z)) > SAME_MODE for other in kept):
             kept.append(mode)
     return kept

@@ -12,14 +12,17 @@ from scipy.special import expit, ndtr, ndtri
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
-from multiband_gp.inference.correction import corrected
-from multiband_gp.inference.exact import by_importance
-from multiband_gp.inference.importance import Diagnostics, Draws
+from multiband_gp.extras import require
+from multiband_gp.inference.methods.importance import as_evidence, importance_evidence
 from multiband_gp.inference.modes import find_modes
-from multiband_gp.inference.posterior import Posterior
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.surrogate import stand_ins
-from multiband_gp.inference.weights import effective_size, log_mean, normalised, pareto_k
+from multiband_gp.inference.sampling import (
+    Draws,
+    SamplingDiagnostics,
+    log_mean,
+    normalised,
+)
+from multiband_gp.inference.surrogates import corrected, surrogate_levels
 from multiband_gp.model import Marginal
 
 MOST_EVALUATIONS = 5_000_000
@@ -45,46 +48,40 @@ class _Stretch:
         return np.interp(u, self.edges, self.prior_edges), self.log_slopes[piece]
 
 
-def by_nested(target: Marginal, random: np.random.Generator, tolerance: float) -> Evidence:
-    """A kernel with no state-space form is sampled through a stand-in, then corrected."""
+def nested_evidence(target: Marginal, random: np.random.Generator, tolerance: float) -> Evidence:
+    """A kernel with no state-space form is sampled through a surrogate, then corrected."""
     if target.dimension == 0:
-        exact = by_importance(target, random, tolerance)
+        exact = importance_evidence(target, random, tolerance)
         return Evidence(exact.ln_z, 0.0, exact.posterior, "nested")
-    found: tuple | None = None
-    if quick := list(stand_ins(target)):
+    found = None
+    if quick := list(surrogate_levels(target)):
         draws = _sample(quick[0], random, 0.5 * tolerance)
         found = corrected(draws, quick, target, random, tolerance)
-    if found is None:
-        draws = _sample(target, random, tolerance)
-        found = (*log_mean(draws.log_weights), draws.z, draws.log_weights, draws.diagnostics)
-    ln_z, error, z, log_weights, report = found
-    posterior = Posterior(target, z, log_weights, int(random.integers(2**31)))
-    return Evidence(ln_z, error, posterior, "nested", report)
+    return as_evidence(target, found or _sample(target, random, tolerance), "nested", random)
 
 
 def _sample(target: Marginal, random: np.random.Generator, tolerance: float) -> Draws:
     """Points whose mean weight is the evidence."""
-    from nautilus import Sampler
-
+    nautilus = require("nautilus")
     modes = find_modes(target, random).modes
     centres = np.array([mode.z for mode in modes])
     widths = _WIDENING * np.sqrt([np.diag(np.linalg.inv(mode.precision)) for mode in modes])
     shares = normalised(0.5 * np.array([mode.ln_mass for mode in modes]))
     stretches = [_Stretch(*axis, shares) for axis in zip(centres.T, widths.T, strict=True)]
 
-    def scores(cube: Floats) -> tuple[Floats, Floats]:
+    def coordinates(cube: Floats) -> tuple[Floats, Floats]:
         u, log_slopes = np.transpose(
             [each(cube[:, i]) for i, each in enumerate(stretches)], (1, 2, 0)
         )
         return ndtri(u), log_slopes.sum(axis=1)
 
     def log_likelihood(cube: Floats) -> Floats:
-        z, log_slope = scores(cube)
+        z, log_slope = coordinates(cube)
         return np.fmax(target.log_likelihood(z) + log_slope, -np.inf)
 
     live = 400 + 40 * target.dimension
     # A likelihood costs microseconds and a bound a second: so few bounds, and no networks.
-    sampler = Sampler(
+    sampler = nautilus.Sampler(
         lambda cube: cube,
         log_likelihood,
         n_dim=max(target.dimension, 2),  # nautilus refuses one dimension.
@@ -108,12 +105,5 @@ def _sample(target: Marginal, random: np.random.Generator, tolerance: float) -> 
         )
     cube, log_shares, _ = sampler.posterior()
     log_weights = log_shares + sampler.log_z + np.log(len(cube))
-    report = Diagnostics(
-        effective_sample_size=effective_size(log_weights),
-        pareto_k=pareto_k(log_weights),
-        largest_weight=float(normalised(log_weights).max()),
-        draws=len(cube),
-        annealing_steps=0,
-        evaluations=int(sampler.n_like),
-    )
-    return Draws(scores(cube)[0], log_weights, report)  # type: ignore[arg-type]
+    report = SamplingDiagnostics.of(log_weights, 0, int(sampler.n_like))
+    return Draws(coordinates(cube)[0], log_weights, *log_mean(log_weights), report)

@@ -14,8 +14,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.importance import Diagnostics, Draws
-from multiband_gp.inference.weights import log_mean
+from multiband_gp.inference.sampling import Draws, log_mean
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.priors import Normal, Uniform
 from multiband_gp.solvers import StateSpaceSolver
@@ -56,11 +55,16 @@ def through_gaussian_offsets(
         return None
     z, log_weights = np.zeros((len(used), target.dimension)), np.full(len(used), -np.inf)
     z[used], log_weights[used] = target.scores(theta), found.log_weights[used] + ratios
-    before = found.diagnostics
-    report = Diagnostics.of(log_weights, before.annealing_steps, before.evaluations)
-    if not (log_mean(log_weights)[1] < tolerance and report.tail_is_safe(tolerance)):
-        return None
-    return found._replace(z=z, log_weights=log_weights, diagnostics=report)
+    ln_z, error = log_mean(log_weights)
+    # Tempered draws are worth less than their weights say, and that part of the error stays.
+    error = float(
+        np.sqrt(error**2 + max(found.ln_z_error**2 - log_mean(found.log_weights)[1] ** 2, 0))
+    )
+    return (
+        found._replace(z=z, log_weights=log_weights, ln_z=ln_z, ln_z_error=error)
+        if error < tolerance
+        else None
+    )
 
 
 def _draw_offsets(

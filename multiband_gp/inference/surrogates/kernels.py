@@ -1,6 +1,6 @@
-"""State-space stand-ins for the kernels that have no such form, to explore a posterior with.
+"""State-space surrogates for the kernels that have no such form, to explore a posterior with.
 
-A stand-in has the kernel's own parameters, and the same number of states at any values of them,
+A surrogate has the kernel's own parameters, and the same number of states at any values of them,
 so it runs in the filter's lanes. Results are always corrected to the exact kernel.
 """
 
@@ -15,7 +15,7 @@ from scipy.special import ive
 
 from multiband_gp import kernels
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.exponentials import Sampling, fit_weights
+from multiband_gp.inference.surrogates.exponentials import Sampling, fit_weights
 from multiband_gp.kernels import Kernel, Term
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.model.description import LMC
@@ -29,10 +29,10 @@ _LEAST_GAIN = 2.5
 _MOST_CONTRAST = 3e7, 5e8, 2e9
 
 
-def stand_in(target: Marginal, level: int = 0) -> Marginal | None:
+def surrogate(target: Marginal, level: int = 0) -> Marginal | None:
     """``target`` on the O(N) solver, with the same axes; finer at a higher ``level``, up to 2.
 
-    It is None if ``target`` is on that solver already, if one of its kernels has no stand-in, or
+    It is None if ``target`` is on that solver already, if one of its kernels has no surrogate, or
     if the dense solver is about as quick.
     """
     problem, theta = target.problem, target.natural(np.zeros((1, target.dimension)))
@@ -41,7 +41,7 @@ def stand_in(target: Marginal, level: int = 0) -> Marginal | None:
     sampling = Sampling.of(problem.points.time, _noise_share(problem) / 4**level, 2 + 2 * level)
 
     def swap(kernel: Kernel) -> Kernel:
-        kind = _STAND_INS.get(type(kernel))
+        kind = _SURROGATES.get(type(kernel))
         return kernel if kind is None else kind(kernel, sampling, level)
 
     terms = tuple(replace(icm, kernel=icm.kernel.mapped(swap)) for icm in problem.model.terms)
@@ -54,15 +54,15 @@ def stand_in(target: Marginal, level: int = 0) -> Marginal | None:
     return Marginal(quick) if _LEAST_GAIN * seconds < dense_seconds(count) else None
 
 
-def stand_ins(target: Marginal) -> Iterator[Marginal]:
+def surrogate_levels(target: Marginal) -> Iterator[Marginal]:
     """Those that pay, coarsest first, without any too coarse for such precise data."""
-    if stand_in(target) is None:
+    if surrogate(target) is None:
         return
     contrast = len(target.problem.lc) / _noise_share(target.problem)
     first = int(np.searchsorted(_MOST_CONTRAST, contrast))
     # With many points the dense solver is so slow that the finest is worth a try regardless.
     for level in range(min(first, LEVELS - (len(target.problem.lc) > 2_000)), LEVELS):
-        if (quick := stand_in(target, level)) is None:
+        if (quick := surrogate(target, level)) is None:
             return
         yield quick
 
@@ -87,7 +87,7 @@ def _noise_share(problem: Problem) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class _StandIn(Kernel):
+class _Surrogate(Kernel):
     exact: Any
     sampling: Sampling
     level: int
@@ -103,7 +103,7 @@ class _StandIn(Kernel):
         return str(self.exact)
 
 
-class _Fitted(_StandIn):
+class _Fitted(_Surrogate):
     """A constant, decays for the power laws, and damped waves for the spectrum's steep fall."""
 
     waves: ClassVar[tuple[int, ...]] = 3, 4, 6
@@ -166,7 +166,7 @@ class _Stretched(_Fitted):
         return np.tile(np.geomspace(1 / span, 1 / shortest, count), (len(knee), 1))
 
 
-class _Periodic(_StandIn):
+class _Periodic(_Surrogate):
     """Its Fourier series; what the harmonics leave out becomes noise on their scale."""
 
     def terms(self, /, period: Any, smoothness: Any) -> list[Term]:
@@ -183,7 +183,7 @@ class _Periodic(_StandIn):
         ]
 
 
-_STAND_INS: dict[type, type[_StandIn]] = {
+_SURROGATES: dict[type, type[_Surrogate]] = {
     kernels.SquaredExponential: _Fitted,
     kernels.RationalQuadratic: _RationalQuadratic,
     kernels.StretchedExponential: _Stretched,

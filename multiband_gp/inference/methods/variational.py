@@ -16,13 +16,13 @@ from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
-from multiband_gp.inference.climb import Mode
-from multiband_gp.inference.exact import by_importance
+from multiband_gp.inference.methods.importance import importance_evidence
 from multiband_gp.inference.modes import find_modes
 from multiband_gp.inference.posterior import N_SAMPLES, Posterior
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.surrogate import stand_in
-from multiband_gp.inference.weights import normalised
+from multiband_gp.inference.sampling import normalised
+from multiband_gp.inference.scoring import PosteriorMode
+from multiband_gp.inference.surrogates import surrogate
 from multiband_gp.kernels.tensors import probability, tensorflow
 from multiband_gp.model import Marginal
 
@@ -90,7 +90,7 @@ def _family() -> _Family:
 class _Component:
     """q on one mode; at zero parameters it is the Gaussian of the mode's Fisher matrix."""
 
-    def __init__(self, mode: Mode) -> None:
+    def __init__(self, mode: PosteriorMode) -> None:
         self._centre, self._root = mode.z, np.linalg.cholesky(mode.precision)
         self._axes = np.linalg.inv(self._root)
         self._parameters = np.zeros((len(mode.z) + 3, len(mode.z)))
@@ -177,14 +177,16 @@ def _upper(posterior: Posterior, q: _Mixture, count: int) -> tuple[float, float]
     return float(ratios.mean()), float(np.sqrt(variance))
 
 
-def by_variational(target: Marginal, random: np.random.Generator, tolerance: float) -> Evidence:
+def variational_evidence(
+    target: Marginal, random: np.random.Generator, tolerance: float
+) -> Evidence:
     """``ln_z`` is the lower bound, and ``diagnostics`` are the ``Bounds``."""
-    sampled = by_importance(target, random, max(tolerance, 0.05))
+    sampled = importance_evidence(target, random, max(tolerance, 0.05))
     if target.dimension == 0:
         bounds = Bounds(sampled.ln_z, 0.0, sampled.ln_z, 0.0, 0, 0)
     else:
         # q may be fitted to anything; the bounds hold because they use the exact likelihood.
-        quick = stand_in(target)
+        quick = surrogate(target)
         q = _fit_mixture(quick or target, random)
         lower, error, draws = _lower(target, q, random, tolerance)
         upper = _upper(sampled.posterior, q, _FEWEST_DRAWS if quick else N_SAMPLES)

@@ -1,6 +1,6 @@
-"""From draws under a stand-in likelihood to the evidence and posterior of the exact one.
+"""From draws under a surrogate likelihood to the evidence and posterior of the exact one.
 
-Z = Z′ · ⟨L / L′⟩, averaged over the stand-in's posterior. Where that ratio hardly varies, a
+Z = Z′ · ⟨L / L′⟩, averaged over the surrogate's posterior. Where that ratio hardly varies, a
 hundred exact likelihoods give the average, and the two posteriors are the same to well within
 their Monte Carlo error.
 """
@@ -9,47 +9,46 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.climb import Mode
-from multiband_gp.inference.importance import Diagnostics, Draws
-from multiband_gp.inference.weights import effective_size, log_mean, normalised, resample
+from multiband_gp.inference.sampling import (
+    Draws,
+    SamplingDiagnostics,
+    effective_size,
+    log_mean,
+    normalised,
+    resample,
+)
+from multiband_gp.inference.scoring import PosteriorMode
 from multiband_gp.model import Marginal
 
 # A scatter of this much in ln(L / L′) moves no posterior mean by more than as many deviations.
 _EVEN = 0.1
 # Beyond this, reweighting wastes most of the draws.
-_HOPELESS = 0.8
+_MAX_SCATTER = 0.8
 _NOISIEST = 2e-5
 _CHECKS = 100
 _FEWEST_KEPT = 500
 
 
 @dataclass(frozen=True)
-class CorrectedDiagnostics(Diagnostics):
-    """Of the sampling on a stand-in, and of its correction."""
+class CorrectedDiagnostics(SamplingDiagnostics):
+    """Of the sampling on a surrogate, and of its correction."""
 
     exact_evaluations: int
     ln_correction: float
-    """ln Z less that of the stand-in."""
+    """ln Z less that of the surrogate."""
     correction_scatter: float
-    """Of ln(exact / stand-in likelihood) over the posterior."""
+    """Of ln(exact / surrogate likelihood) over the posterior."""
 
 
-class Corrected(NamedTuple):
-    ln_z: float
-    ln_z_error: float
-    z: Floats
-    log_weights: Floats
-    diagnostics: CorrectedDiagnostics
-
-
-def resembles(quick: Marginal, exact: Marginal, mode: Mode, random: np.random.Generator) -> bool:
-    """Whether a stand-in is worth sampling, by a few exact likelihoods around its best mode."""
-    # Terms that cancel leave rounding noise, which stalls the climb's finite differences.
+def resembles(
+    quick: Marginal, exact: Marginal, mode: PosteriorMode, random: np.random.Generator
+) -> bool:
+    """Whether a surrogate is worth sampling, by a few exact likelihoods around its best mode."""
+    # Terms that cancel leave rounding noise, which stalls Fisher scoring's finite differences.
     if not np.ptp(quick.log_likelihood(mode.z + 1e-12 * np.arange(8)[:, None])) < _NOISIEST:
         return False
     curvatures, directions = np.linalg.eigh(mode.precision)
@@ -57,11 +56,11 @@ def resembles(quick: Marginal, exact: Marginal, mode: Mode, random: np.random.Ge
     z = mode.z + np.linspace(1, 0, len(steps))[:, None] * steps @ directions.T
     heights = quick.log_posterior(z) - mode.log_posterior
     z = z[heights > -quick.dimension - 4][:8]
-    if len(z) < 4 or heights.max() > 8:  # It is too ragged for the climb to have found a peak.
+    if len(z) < 4 or heights.max() > 8:  # It is too ragged for a peak to have been found.
         return False
     ratio = exact.log_likelihood(z) - quick.log_likelihood(z)
     # An error that is large here, even if steady, may hide a higher mode elsewhere.
-    return bool(ratio.std() < _HOPELESS and abs(ratio.mean()) < 2 + len(exact.problem.lc) / 500)
+    return bool(ratio.std() < _MAX_SCATTER and abs(ratio.mean()) < 2 + len(exact.problem.lc) / 500)
 
 
 def corrected(
@@ -70,14 +69,14 @@ def corrected(
     exact: Marginal,
     random: np.random.Generator,
     tolerance: float,
-) -> Corrected | None:
-    """Correct ``draws`` of ``quick[0]``, through the finer stand-ins after it if need be.
+) -> Draws | None:
+    """Correct ``draws`` of ``quick[0]``, through the finer surrogates after it if need be.
 
     It is None if ``quick[0]`` is too far from ``exact`` for the error to be within ``tolerance``.
     """
     z, log_weights = draws.z, draws.log_weights
     used = np.flatnonzero(log_weights > log_weights.max() - 25)
-    # Drawing more evenly than the posterior also tests the stand-in where it gives little weight.
+    # Drawing more evenly than the posterior also tests the surrogate where it gives little weight.
     chosen = resample(normalised(0.8 * log_weights), _CHECKS, random)
     spent, truth = _CHECKS, exact.log_likelihood(z[chosen])
     share = 0.2 * log_weights[chosen]
@@ -91,11 +90,11 @@ def corrected(
             log_weights, share = log_weights + change, share + change[chosen]
         scatter, ln_z, error = _scatter(ratio, share), *log_mean(log_weights)
         ln_z += float(np.log(normalised(share) @ np.exp(ratio - ratio.max())) + ratio.max())
-        error = np.hypot(error, scatter / np.sqrt(effective_size(share)))
+        error = np.hypot(max(error, draws.ln_z_error), scatter / np.sqrt(effective_size(share)))
         break
     else:
-        # No stand-in is close enough to keep its posterior, so keep only exactly weighted points.
-        if not _scatter(truth - quick[0].log_likelihood(z[chosen]), share) < _HOPELESS:
+        # No surrogate is close enough to keep its posterior, so keep only exactly weighted points.
+        if not _scatter(truth - quick[0].log_likelihood(z[chosen]), share) < _MAX_SCATTER:
             return None
         count = max(_FEWEST_KEPT, int(2 * draws.diagnostics.effective_sample_size))
         picked = resample(normalised(log_weights), count, random)
@@ -103,7 +102,7 @@ def corrected(
         ratio = (exact.log_likelihood(z[distinct]) - quick[0].log_likelihood(z[distinct]))[which]
         spent, scatter = spent + len(distinct), float(ratio.std())
         # The first error is that of the draws themselves, had all been weighted exactly.
-        ln_z, error = log_mean(log_weights)
+        ln_z, error = draws.ln_z, draws.ln_z_error
         mean, noise = log_mean(ratio)
         ln_z, error = ln_z + mean, np.hypot(error * np.sqrt(count / effective_size(ratio)), noise)
         z, log_weights = z[picked], ratio
@@ -113,10 +112,10 @@ def corrected(
     report = CorrectedDiagnostics(
         **asdict(draws.diagnostics),
         exact_evaluations=spent,
-        ln_correction=ln_z - log_mean(draws.log_weights)[0],
+        ln_correction=ln_z - draws.ln_z,
         correction_scatter=scatter,
     )
-    return Corrected(ln_z, float(error), z, log_weights, report)
+    return Draws(z, log_weights, ln_z, float(error), report)
 
 
 def _scatter(ratio: Floats, log_weights: Floats) -> float:

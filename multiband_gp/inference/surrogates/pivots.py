@@ -42,7 +42,7 @@ def repivoted(target: Marginal, z: Floats) -> Marginal | None:
     return other
 
 
-def carried(source: Marginal, z: Floats, destination: Marginal) -> Floats:
+def with_same_B(source: Marginal, z: Floats, destination: Marginal) -> Floats:
     """Points (S, d) with the same B in another triangle."""
     theta = source.natural(z)
     for old, new in zip(source.problem.terms, destination.problem.terms, strict=True):

@@ -1,0 +1,147 @@
+"""The sampler: adaptive importance sampling, which falls back on tempering.
+
+Each round draws from a mixture, and weights each draw by posterior / mixture. The mean weight is
+an unbiased estimate of the evidence, since the mixture was fixed beforehand. The mixture is then
+refitted to the draws (Cappé et al. 2008). A round too uneven to learn from is tempered instead.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from multiband_gp.arrays import Floats
+from multiband_gp.errors import ConvergenceError
+from multiband_gp.inference.sampling.mixture import Mixture
+from multiband_gp.inference.sampling.student import StudentT
+from multiband_gp.inference.sampling.tempering import CHAIN_LENGTH, Round, temper
+from multiband_gp.inference.sampling.weights import effective_size, log_mean, normalised, pareto_k
+from multiband_gp.model import Target
+
+MIN_EFFECTIVE_SIZE = 50
+MAX_PARETO_K = 0.7
+"""Above this, weights have too heavy a tail for their error to hold (Vehtari et al. 2024)."""
+MAX_ROUNDS = 16
+_MAX_ROUND_SIZE = 100_000
+_PRIOR_SHARE = 0.02
+"""Of every round, which keeps the weights bounded."""
+# A round's efficiency is its effective size as a share of its draws.
+_TEMPER_BELOW, _REFIT_BELOW = 0.025, 0.6
+_ROUNDS_REMEMBERED = 3
+
+
+@dataclass(frozen=True)
+class SamplingDiagnostics:
+    """How an estimate went."""
+
+    effective_sample_size: float
+    pareto_k: float
+    largest_weight: float
+    """As a share of the total."""
+    draws: int
+    annealing_steps: int
+    """Stages of tempering, in all rounds."""
+    evaluations: int
+    """Likelihoods, in all rounds."""
+
+    @staticmethod
+    def of(log_weights: Floats, annealing_steps: int, evaluations: int) -> SamplingDiagnostics:
+        tail = pareto_k(log_weights), float(normalised(log_weights).max())
+        size = effective_size(log_weights)
+        return SamplingDiagnostics(size, *tail, len(log_weights), annealing_steps, evaluations)
+
+    @property
+    def passed(self) -> bool:
+        return self.effective_sample_size > MIN_EFFECTIVE_SIZE and self.pareto_k < MAX_PARETO_K
+
+
+class Draws(NamedTuple):
+    """Weighted points of a posterior, and its evidence."""
+
+    z: Floats
+    log_weights: Floats
+    ln_z: float
+    ln_z_error: float
+    diagnostics: SamplingDiagnostics
+
+
+def sample(
+    target: Target, mixture: Mixture, random: np.random.Generator, tolerance: float
+) -> Draws:
+    """Draw until the error of ln Z is below ``tolerance`` and the diagnostics pass.
+
+    ``mixture`` is the first proposal. It may be rough, but must reach every mode that matters.
+    """
+    prior = Mixture([StudentT.standard(target.dimension)], [1.0])
+    least = count = _whole((400 + 48 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
+    needed = max(1.2 / tolerance**2, 1.2 * MIN_EFFECTIVE_SIZE)
+    pool: list[Round] = []
+    recent: list[Round] = []
+    spent = stages = 0
+    for rounds in range(1, MAX_ROUNDS + int(needed / _MAX_ROUND_SIZE * 20) + 1):
+        proposal = mixture.joined(prior, _PRIOR_SHARE)
+        latest = importance_round(target, proposal, random, count)
+        efficiency = effective_size(latest.log_weights) / count
+        if efficiency < _TEMPER_BELOW:
+            latest, mixture = temper(target, proposal, latest, random)
+        spent, stages = spent + count * (1 + latest.stages), stages + latest.stages
+        pool = _worth_pooling([*pool, latest])
+        roots = np.concatenate([each.root_log_weights for each in pool])
+        (ln_z, error), report = log_mean(roots), SamplingDiagnostics.of(roots, stages, spent)
+        # A first round may have missed what adapting will find; only a rough answer takes it.
+        settled = rounds > 1 or (efficiency > 0.1 and tolerance > 0.12)
+        if settled and error < tolerance and report.passed:
+            z, log_weights = (np.concatenate(each) for each in list(zip(*pool, strict=True))[:2])
+            return Draws(z, log_weights, ln_z, error, report)
+        if not np.isfinite(ln_z):
+            break
+        recent = [] if latest.stages else [*recent, latest][-_ROUNDS_REMEMBERED:]
+        if recent and (efficiency < _REFIT_BELOW or not report.passed):
+            mixture = mixture.refitted(*_for_fitting(recent))
+        wanted = (needed - report.effective_sample_size) / max(efficiency, 0.15)
+        count = _whole(np.clip(wanted, max(least, 1.3 * count * (rounds > 2)), None))
+        count = min(count, 4 * len(latest.z), _MAX_ROUND_SIZE)
+    raise ConvergenceError(
+        f"The evidence did not settle in {spent:,} likelihoods (error {error:.2f}, Pareto k "
+        f"{report.pareto_k:.2f}). The posterior has a shape that sampling cannot follow, which "
+        "usually means that the model is far from the data or that the errors are far too small.",
+        ln_z,
+    )
+
+
+def importance_round(
+    target: Target, proposal: Mixture, random: np.random.Generator, count: int
+) -> Round:
+    z = proposal.draw(random, count)
+    log_weights = np.fmax(target.log_posterior(z) - proposal.log_density(z), -np.inf)
+    return Round(z, log_weights, log_weights)
+
+
+def _whole(count: float) -> int:
+    return CHAIN_LENGTH * int(count / CHAIN_LENGTH)
+
+
+def _worth_pooling(pool: list[Round]) -> list[Round]:
+    """Every round is unbiased, so the oldest go only if they would spoil the later ones."""
+
+    def merit(first: int) -> float:
+        roots = np.concatenate([each.root_log_weights for each in pool[first:]])
+        return effective_size(roots) / 1.5**first
+
+    return pool[max(range(len(pool)), key=merit) :]
+
+
+def _for_fitting(rounds: list[Round]) -> tuple[Floats, Floats]:
+    """The rounds' points and weights. The largest weights are capped, to steady the fit."""
+    points, weights = [], []
+    for each in rounds:
+        cap = np.sort(each.log_weights)[-int(np.sqrt(len(each.z)) / 4)]
+        capped = normalised(np.minimum(each.log_weights, cap))
+        used = np.flatnonzero(capped > 0.02 * capped.mean())
+        points.append(each.z[used])
+        weights.append(capped[used] / (capped @ capped))
+    z, weight = np.concatenate(points), np.concatenate(weights)
+    step = 1 + len(z) // 8_000
+    return z[::step], weight[::step]
