@@ -58,7 +58,7 @@ class BendingPowerLaw(_Decaying):
     """A spectrum that is flat below about 1 / (2π ``timescale``) and falls as f^−``slope`` above.
 
     ``break_frequency`` gives the half-power point. In units of 1 / (2π timescale) it is 1 at
-    slope 2, as for a DRW, 0.87 at slope 3 and 0.84 at slopes 4 and 5; it rises to 3.5 at slope 1.
+    slope 2, as for a DRW, 0.86 at slope 3 and 0.84 at slopes 4 and 5; it rises to 3.6 at slope 1.
 
     The spectrum is a DRW's times three pole-zero pairs, which cancel at slope 2 and otherwise
     hold the slope over a factor of about 200 in frequency; beyond that it falls as f⁻². Just
