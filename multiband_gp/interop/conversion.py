@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.extras import require
+
+if TYPE_CHECKING:
+    from mogptk import Data, DataSet
 
 MAX_POINTS = 5_000
 """MOGPTK keeps dozens of N × N arrays for a gradient."""
@@ -24,7 +28,9 @@ def check_size(count: int) -> None:
         )
 
 
-def channels(time: Floats, value: Floats, error: Floats, index: Any, names: Any, unit: Any) -> Any:
+def channels(
+    time: Floats, value: Floats, error: Floats, index: Ints, names: Sequence[str], unit: str | None
+) -> DataSet:
     """A DataSet in which every channel has errors, since MOGPTK otherwise ignores them all."""
     mogptk = require("mogptk")
     masks = ((name, index == place) for place, name in enumerate(names))
@@ -36,12 +42,12 @@ def channels(time: Floats, value: Floats, error: Floats, index: Any, names: Any,
     )
 
 
-def to_mogptk(lc: LightCurve) -> Any:
+def to_mogptk(lc: LightCurve) -> DataSet:
     """A ``mogptk.DataSet`` of copies, with a channel for each series: "g", or "V/CRTS"."""
     return channels(lc.time, lc.value, lc.error, lc.series_index, lc.series, lc.unit)
 
 
-def from_mogptk(dataset: Any, *, error: float | None = None) -> LightCurve:
+def from_mogptk(dataset: Data | DataSet, *, error: float | None = None) -> LightCurve:
     """The training points of a ``DataSet`` or ``Data``, untransformed; times are days or dates.
 
     ``error`` is for channels that have no ``Y_err``.

@@ -6,7 +6,7 @@ MOGPTK's own figures are not used, because they differ from the kernels by facto
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,9 @@ from multiband_gp.errors import InputError
 from multiband_gp.extras import require
 from multiband_gp.spectral.matrix import Complexes, as_frequencies
 
+if TYPE_CHECKING:
+    from mogptk import Model
+
 
 class Packet(NamedTuple):
     """cov(a at t + τ, b at t) = height · exp(−decay · s² / 2) · cos(2π (centre · s + turn)).
@@ -23,11 +26,11 @@ class Packet(NamedTuple):
     Here s = τ + delay, and each field is a number or (channels, channels).
     """
 
-    height: Any
-    decay: Any
-    centre: Any = 0.0
-    delay: Any = 0.0
-    turn: Any = 0.0
+    height: Floats | float
+    decay: Floats | float
+    centre: Floats | float = 0.0
+    delay: Floats | float = 0.0
+    turn: Floats | float = 0.0
 
     @property
     def width(self) -> float:
@@ -48,7 +51,7 @@ class Packet(NamedTuple):
         return scale * (above * phase + below / phase)
 
 
-def mogptk_psd(model: Any, frequency: ArrayLike) -> Complexes:
+def mogptk_psd(model: Model, frequency: ArrayLike) -> Complexes:
     """(F, channels, channels) of a MOSM, CSM, SM_LMC or CONV, in the convention of ``psd``.
 
     The units are those of the model's own times and transformed values.
@@ -59,7 +62,7 @@ def mogptk_psd(model: Any, frequency: ArrayLike) -> Complexes:
     return np.sum([packet.psd(frequency) for packet in packets(model)], axis=0)
 
 
-def packets(model: Any) -> Iterator[Packet]:
+def packets(model: Model) -> Iterator[Packet]:
     mogptk, kernel = require("mogptk"), model.gpr.kernel
     if isinstance(model, mogptk.MOSM):
         names = "weight", "mean", "variance", "delay", "phase"

@@ -6,7 +6,7 @@ conditions.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,10 @@ from multiband_gp.interop.conversion import check_size
 from multiband_gp.interop.cross_spectra import Packet, packets
 from multiband_gp.interop.fitting import fit_mogptk
 from multiband_gp.interop.starts import period_from
-from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model import LightCurveScales
+from multiband_gp.periodicity import SearchResult
+from multiband_gp.progress import Progress
+from multiband_gp.seeds import Seed
 from multiband_gp.spectral.matrix import as_frequencies
 
 _WINDOW = 0.5
@@ -39,7 +42,12 @@ class Estimate(NamedTuple):
 
 
 def bnse(
-    lc: LightCurve, frequency: ArrayLike | None = None, *, period: Any = None, seed: int = 0
+    lc: LightCurve,
+    frequency: ArrayLike | None = None,
+    *,
+    period: float | SearchResult | None = None,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> Estimate:
     """Each band's spectrum: the posterior of its Fourier transform under a Gaussian window.
 
@@ -55,7 +63,10 @@ def bnse(
         one = lc.select(band)
         if len(np.unique(one.time)) < 3 or not np.ptp(one.value):
             continue
-        fits = (fit_mogptk(one, kind, period=period, components=1) for kind in ("SM-LMC", "CONV"))
+        fits = (
+            fit_mogptk(one, kind, period=period, components=1, progress=progress)
+            for kind in ("SM-LMC", "CONV")
+        )
         fit = max(fits, key=lambda fit: fit.log_likelihood)
         gpr, (packet,) = fit.model.gpr, packets(fit.model)
         time, value, noise = (

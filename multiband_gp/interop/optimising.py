@@ -1,4 +1,4 @@
-"""Maximising the likelihood of a MOGPTK model, in place."""
+"""Maximising the likelihood of a MOGPTK model."""
 
 from __future__ import annotations
 
@@ -20,33 +20,39 @@ if TYPE_CHECKING:
 _OPTIMISER = LBFGS(round_length=40, ftol=1e-7, flat=1e-5, least_gain=0.02, nearly_flat=np.inf)
 
 
-def maximise(gpr: Exact, steps: int, advance: Advance) -> bool:
-    """Run L-BFGS-B on an exact model; whether it converged within ``steps``."""
+def maximise(gpr: Exact, steps: int, advance: Advance) -> tuple[Floats, bool]:
+    """The unconstrained parameters that L-BFGS-B reaches in ``steps``, and whether it converged."""
     loss = _Loss(gpr)
     found = _OPTIMISER.descend(loss, loss(_flat(loss.free)), steps, lambda *_: advance(""))
-    loss.assign(found.point.x)
-    return found.converged
+    return found.point.x, found.converged
+
+
+def assign(gpr: Exact, x: Floats) -> None:
+    """Set the unconstrained parameters."""
+    import torch
+
+    free = _free(gpr)
+    torch.nn.utils.vector_to_parameters(torch.tensor(x, device=free[0].device), free)
+
+
+def _free(gpr: Exact) -> list[Parameter]:
+    return [parameter for parameter in gpr.parameters() if parameter.train]
 
 
 class _Loss:
     """−ln L as a function of MOGPTK's unconstrained parameters."""
 
     def __init__(self, gpr: Exact) -> None:
-        self.gpr, self.free = gpr, [parameter for parameter in gpr.parameters() if parameter.train]
+        self.gpr, self.free = gpr, _free(gpr)
         self.smooth = np.ones(len(_flat(self.free)), bool)
 
-    def assign(self, x: Floats) -> None:
-        import torch
-
-        torch.nn.utils.vector_to_parameters(torch.tensor(x, device=self.free[0].device), self.free)
-
     def __call__(self, x: Floats) -> Point:
-        self.assign(x)
+        assign(self.gpr, x)
         value, gradient = _loss_and_gradient(self.gpr, self.free)
         return Point(x, value, gradient, -value)
 
     def axes(self, x: Floats) -> Floats:
-        self.assign(x)
+        assign(self.gpr, x)
         return np.diag(_flat(map(_scale, self.free)))
 
 

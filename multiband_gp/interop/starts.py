@@ -5,25 +5,29 @@ Times are in spans and values in each band's scatter, which is what its defaults
 
 from __future__ import annotations
 
-from typing import Any
+from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from multiband_gp.data import LightCurve
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
 from multiband_gp.extras import require
+from multiband_gp.periodicity import SearchResult, search
+from multiband_gp.seeds import Seed
+
+if TYPE_CHECKING:
+    from mogptk import DataSet, Model
 
 KINDS = ("MOSM", "CSM", "SM-LMC", "CONV")
 
 
-def period_from(lc: LightCurve, given: Any, seed: int) -> float:
+def period_from(lc: LightCurve, given: float | SearchResult | None, seed: Seed) -> float:
     """A number, the period of a search's result, or else that of a new search."""
     if given is None:
-        from multiband_gp.periodicity import search
-
         given = search(lc, false_alarm=False, seed=seed)
-    period = given.period.median if hasattr(given, "period") else given
-    if not (isinstance(period, int | float | np.number) and 0 < period < np.inf):
+    period = given.period.median if isinstance(given, SearchResult) else as_days(given)
+    if not (isinstance(period, Real) and 0 < period < np.inf):
         raise InputError(f"The period must be a number of days or a search's result, not {given}.")
     return float(period)
 
@@ -43,7 +47,7 @@ def identified(kind: str, n_bands: int, components: int) -> int:
     return components * each.get(kind, 2 * n_bands)
 
 
-def started(kind: str, dataset: Any, components: int, cycles: float, visits: float) -> Any:
+def started(kind: str, dataset: DataSet, components: int, cycles: float, visits: float) -> Model:
     """One component at ``cycles`` a span, and the others red noise down to ``visits`` a span."""
     mogptk, torch, count = require("mogptk"), require("torch"), len(dataset)
     periodic = int(kind != "CONV")

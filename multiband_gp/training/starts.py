@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from multiband_gp.arrays import Floats
+from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
 from multiband_gp.inference import ModeSet, PosteriorMode, distinct, find_modes, is_dense, maximise
 from multiband_gp.model import Marginal, Problem
@@ -25,6 +26,7 @@ def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:
             f"The start names {unknown[0]!r}, but the free parameters are "
             f"{', '.join(problem.parameters) or 'none'}."
         )
+    start = {name: as_days(value) for name, value in start.items()}
     centre = problem.layout.from_normal(np.zeros((1, len(problem.parameters))))[0]
     theta = problem.one_row({**dict(zip(problem.parameters, centre, strict=True)), **start})[0]
     for block in problem.layout.blocks:

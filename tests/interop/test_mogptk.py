@@ -1,3 +1,6 @@
+import json
+import pickle
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
@@ -90,6 +93,14 @@ def test_fits_start_from_our_search_and_find_the_period_and_lag(lc, ranking):
     assert list(ranking)[-1] == "CONV" and "sinusoid" in repr(ranking)
     ours = ranking["sinusoid"].predict(lc.time).mean
     np.testing.assert_allclose(ranking["CSM"].predict(lc.time).mean, ours, atol=0.05)
+
+
+def test_fits_pickle_and_save(lc, ranking, tmp_path):
+    mgp.save(ranking, tmp_path / "a.mgp")
+    for again in pickle.loads(pickle.dumps(ranking)), mgp.load(tmp_path / "a.mgp"):
+        assert again.to_dict() == json.loads(json.dumps(ranking.to_dict()))
+        assert np.array_equal(again["MOSM"].predict(lc.time), ranking["MOSM"].predict(lc.time))
+    assert ranking["CSM"].periods == pytest.approx([50], abs=0.1)
 
 
 def test_mosm_has_the_lag_in_its_cross_spectrum(ranking):

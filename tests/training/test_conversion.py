@@ -113,18 +113,17 @@ def test_hamiltonian_monte_carlo_samples_our_posterior():
     chain = tf.function(
         lambda: tfp.mcmc.sample_chain(600, helper.current_state, kernel=kernel, trace_fn=None)
     )()
-    samples = dict(
-        zip(
-            map(id, model.trainable_parameters),
-            helper.convert_to_constrained_values(chain),
-            strict=True,
-        )
-    )
+    samples = helper.convert_to_constrained_values(chain)
+    by_id = dict(zip(map(id, model.trainable_parameters), samples, strict=True))
     drawn = {
-        "timescale": samples[id(model.kernel.timescale)],
-        "W[g]": samples[id(model.kernel.W)][:, 0],
+        "timescale": by_id[id(model.kernel.timescale)],
+        "W[g]": by_id[id(model.kernel.W)][:, 0],
     }
+    converted = model.to_posterior(samples)
+    with pytest.raises(mgp.InputError, match="convert_to_constrained_values"):
+        model.to_posterior(chain)
     for name, values in drawn.items():
+        np.testing.assert_allclose(converted.weighted(name)[0], values, rtol=1e-6)
         exact = np.log(posterior[name])
         assert np.log(values).mean() == pytest.approx(exact.mean(), abs=0.25 * exact.std())
         assert np.log(values).std() == pytest.approx(exact.std(), rel=0.25)
@@ -154,6 +153,20 @@ def test_40000_variances_from_10000_points():
     _, variance = model.predict_f(np.column_stack([times, np.ones(len(times))]))
     expected = model.problem.predict(model.named_values(), times[::4000]).variance[1]
     np.testing.assert_allclose(variance[::4000, 0], expected, rtol=1e-8)
+
+
+def test_upper_limits_enter_the_dense_predictions_too():
+    faint = LC.value < np.quantile(LC.value, 0.3)
+    value = np.where(faint, np.quantile(LC.value, 0.3), LC.value)
+    lc = mgp.LightCurve(LC.time, value, LC.error, LC.band, upper_limit=faint)
+    model = mgp.to_gpflow(Model(ICM(k.DRW())), lc, start={})
+    X, theta = np.array([[LC.time[faint][0], 0]]), model.theta().numpy()
+    assert float(model.log_marginal_likelihood()) == pytest.approx(
+        model.problem.log_likelihood(theta)
+    )
+    wanted = model.problem.predict(theta, X[:, 0]).mean[0, 0]
+    for full_cov in False, True:
+        assert model.predict_f(X, full_cov)[0].numpy().item() == pytest.approx(wanted, abs=1e-7)
 
 
 def test_tiny_errors_are_not_clipped():

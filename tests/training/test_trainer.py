@@ -1,4 +1,6 @@
 import gc
+import json
+import pickle
 import subprocess
 import sys
 
@@ -166,7 +168,8 @@ def test_missing_rows_are_dropped():
 
 @pytest.mark.filterwarnings("ignore:The fit has not converged")
 @pytest.mark.parametrize("optimizer", ["scipy", "adam"])
-def test_it_steps_back_from_failed_factorisations(optimizer):
+@pytest.mark.parametrize("start", [0.3, 0.5])
+def test_it_steps_back_from_failed_factorisations(optimizer, start):
     """With no noise, a smooth kernel is singular just beyond its best timescale."""
     time = np.linspace(0, 10, 25)
     lc = mgp.LightCurve(time, np.sin(time) + 1e-5 * np.random.default_rng(0).normal(size=25), 0.0)
@@ -174,9 +177,8 @@ def test_it_steps_back_from_failed_factorisations(optimizer):
     problem = model.bind(lc)
     heights = problem.log_likelihood(np.geomspace(0.2, 5, 400)[:, None])
     assert heights[-1] == -np.inf
-    found = mgp.fit(model, lc, optimizer=optimizer, start={"timescale": 0.3}, learning_rate=3.0)
-    # It climbs by 80, and over the last of that the gradient is mostly rounding error.
-    assert found.log_likelihood > heights.max() - 1.5
+    found = mgp.fit(model, lc, optimizer=optimizer, start={"timescale": start}, learning_rate=3.0)
+    assert found.log_likelihood > heights.max() - 0.1
     assert found.failures or optimizer == "scipy"
 
 
@@ -213,6 +215,16 @@ def test_it_finds_the_best_band_to_thread_in_a_real_rr_lyrae_star(real_data):
     model = Model(ICM(k.DRW() * k.Cosine(p.LogUniform(0.2, 1.2))))
     helped = mgp.fit(model, lc, start={"period": period, "timescale": 30.0})
     assert mgp.fit(model, lc).log_likelihood > helped.log_likelihood - 1e-3
+
+
+def test_a_fit_pickles_and_takes_quantities_and_any_seed():
+    import astropy.units as u
+
+    found = mgp.fit(QPO, periodic(), start={"period": 37 * 24 * u.h}, seed=None)
+    assert found.parameters["period"] == pytest.approx(37, rel=0.02)
+    assert pickle.loads(pickle.dumps(found)).to_dict() == json.loads(json.dumps(found.to_dict()))
+    drawn = mgp.fit(QPO, periodic(), seed=np.random.default_rng(1))
+    assert mgp.fit(QPO, periodic(), seed=drawn.seed).parameters == drawn.parameters
 
 
 def test_a_model_with_nothing_free_is_just_evaluated():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 import gpflow
 import numpy as np
@@ -12,8 +12,7 @@ from scipy.special import logit
 
 from multiband_gp import priors
 from multiband_gp.arrays import Floats
-from multiband_gp.model import Problem
-from multiband_gp.model.layout import Block
+from multiband_gp.model import Block, Problem
 from multiband_gp.optimisation import neighbours, support, upright
 from multiband_gp.training.gpflow.bridge import from_numpy, with_gradient
 
@@ -49,23 +48,23 @@ class Support(tfp.bijectors.Bijector):
             forward_min_event_ndims=0, dtype=tf.float64, parameters=parameters, name="support"
         )
 
-    def _line(self, x: Any) -> tuple[Any, Any]:
+    def _line(self, x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The value, or its logarithm, and the logarithm of that one's slope."""
         x = self._shift + self._scale * x
         squeeze = np.log(self._width) + tf.math.log_sigmoid(x) + tf.math.log_sigmoid(-x)
         line = tf.where(self._bounded, self._low + self._width * tf.sigmoid(x), x)
         return line, np.log(self._scale) + tf.where(self._bounded, squeeze, tf.zeros_like(x))
 
-    def _forward(self, x: Any) -> Any:
+    def _forward(self, x: tf.Tensor) -> tf.Tensor:
         line = self._line(x)[0]
         power = self._edge + tf.exp(line * self._log.astype(float))
         return self._sign * tf.where(self._log, power, line)
 
-    def _forward_log_det_jacobian(self, x: Any) -> Any:
+    def _forward_log_det_jacobian(self, x: tf.Tensor) -> tf.Tensor:
         line, log_slope = self._line(x)
         return log_slope + line * self._log.astype(float)
 
-    def _inverse(self, y: Any) -> Any:
+    def _inverse(self, y: tf.Tensor) -> tf.Tensor:
         y = self._sign * y - self._edge
         line = tf.where(self._log, tf.math.log(tf.where(self._log, y, tf.ones_like(y))), y)
         share = tf.where(self._bounded, (line - self._low) / self._width, 0.5 * tf.ones_like(y))
@@ -85,13 +84,13 @@ class _Ours(tfp.distributions.Distribution):
         name = type(block.prior).__name__
         super().__init__(tf.float64, tfd.NOT_REPARAMETERIZED, False, True, parameters, name=name)
 
-    def _event_shape(self) -> Any:
+    def _event_shape(self) -> tf.TensorShape:
         return tf.TensorShape(self._shape)
 
-    def _batch_shape(self) -> Any:
+    def _batch_shape(self) -> tf.TensorShape:
         return tf.TensorShape([])
 
-    def _batch_shape_tensor(self) -> Any:
+    def _batch_shape_tensor(self) -> tf.Tensor:
         return tf.zeros(0, tf.int32)
 
     def _with_slopes(self, x: Floats) -> tuple[Floats, Floats]:
@@ -103,10 +102,10 @@ class _Ours(tfp.distributions.Distribution):
         slopes = (density[..., 1 : size + 1] - density[..., size + 1 :]) / (2 * steps)
         return density[..., 0], np.where(np.isfinite(slopes), slopes, 0)
 
-    def _log_prob(self, x: Any) -> Any:
+    def _log_prob(self, x: tf.Tensor) -> tf.Tensor:
         return with_gradient(self._with_slopes, x if self._shape else x[..., None])
 
-    def _sample_n(self, n: Any, seed: Any = None) -> Any:
+    def _sample_n(self, n: tf.Tensor, seed: tf.Tensor | None = None) -> tf.Tensor:
         z = tfd.Normal(np.zeros(self._size), 1.0).sample(n, seed)
         (x,) = from_numpy(lambda z: [self._prior.from_normal(z)], [z], [z.shape])
         return x if self._shape else x[:, 0]
@@ -128,7 +127,7 @@ class LogUniform(tfp.distributions.TransformedDistribution):
         super().__init__(flat, tfp.bijectors.Exp(), parameters=parameters, name="LogUniform")
 
 
-_FAMILIES: dict[type, Any] = {
+_FAMILIES: dict[type, Callable[..., tfp.distributions.Distribution]] = {
     priors.Uniform: tfd.Uniform,
     priors.LogUniform: LogUniform,
     priors.Normal: tfd.Normal,
@@ -139,7 +138,7 @@ _FAMILIES: dict[type, Any] = {
 }
 
 
-def _prior(block: Block, shape: tuple[int, ...]) -> Any:
+def _prior(block: Block, shape: tuple[int, ...]) -> tfp.distributions.Distribution:
     if family := _FAMILIES.get(type(block.prior)):
         size = block.columns.stop - block.columns.start
         return family(
@@ -168,7 +167,12 @@ class Holder:
             )
             self._places.append((name, block.columns.start, len(theta) - block.columns.stop))
 
-    def theta(self) -> Any:
+    def columns(self) -> dict[int, slice]:
+        """The problem's columns for each of this module's parameters, by its ``id``."""
+        size = len(self.problem.parameters)
+        return {id(getattr(self, name)): slice(at, size - rest) for name, at, rest in self._places}
+
+    def theta(self) -> tf.Tensor:
         """(P,) this module's parameters in the problem's columns, and 0 in the others."""
         parts = [
             tf.pad(tf.reshape(getattr(self, name), [-1]), [ends]) for name, *ends in self._places

@@ -6,7 +6,7 @@ a function of a tensor ``theta`` (P,), so that custom gradients need know of no 
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 import gpflow
 import numpy as np
@@ -15,23 +15,21 @@ import tensorflow as tf
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.kernels.foreign import between, diagonal
-from multiband_gp.model import Problem
-from multiband_gp.model.coregion import BoundICM
-from multiband_gp.model.layout import Slot
+from multiband_gp.model import BoundICM, Problem, Slot
 from multiband_gp.optimisation import neighbours
 from multiband_gp.training.gpflow.bridge import from_numpy
 from multiband_gp.training.gpflow.parameters import Holder
 
 
-def _read(slot: Slot, theta: Any) -> Any:
+def _read(slot: Slot, theta: tf.Tensor) -> tf.Tensor:
     return tf.constant(slot.fixed[0], tf.float64) if slot.columns is None else theta[slot.columns]
 
 
-def _at(values: Any, column: Any) -> Any:
+def _at(values: tf.Tensor, column: tf.Tensor) -> tf.Tensor:
     return tf.gather(values, tf.cast(tf.round(column), tf.int32))
 
 
-def completed(problem: Problem, X: Any) -> Any:
+def completed(problem: Problem, X: tf.Tensor) -> tf.Tensor:
     """(N, 4): a missing error is the series' median, and a missing series the band's largest."""
     X, bands = tf.cast(tf.convert_to_tensor(X), tf.float64), problem.lc.bands
     if X.shape[-1] == 1 and len(bands) == 1:
@@ -56,7 +54,7 @@ class Multiband(Holder, gpflow.kernels.Kernel):
         """(bands, bands) at the present parameters, summed over the ICMs."""
         return self.problem.B(self.theta().numpy()).sum(axis=0)
 
-    def _W(self, term: BoundICM, theta: Any) -> Any:
+    def _W(self, term: BoundICM, theta: tf.Tensor) -> tf.Tensor:
         if term.tied_to:
             W = self._W(term.tied_to, theta)
             return W / tf.sqrt(tf.reduce_mean((W[:, 0] / self.problem.scales.band_scatter) ** 2))
@@ -65,12 +63,12 @@ class Multiband(Holder, gpflow.kernels.Kernel):
             return W
         return tf.scatter_nd(np.transpose(term.entries), W, (term.n_bands, term.rank))
 
-    def _B(self, term: BoundICM, theta: Any) -> Any:
+    def _B(self, term: BoundICM, theta: tf.Tensor) -> tf.Tensor:
         W = self._W(term, theta)
         B = tf.matmul(W, W, transpose_b=True)
         return B if term.kappa_slot is None else B + tf.linalg.diag(_read(term.kappa_slot, theta))
 
-    def _times(self, theta: Any, X: Any) -> tuple[Any, Any]:
+    def _times(self, theta: tf.Tensor, X: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         X, problem = completed(self.problem, X), self.problem
         time = X[:, 0] - problem.middle
         if problem._lag is None:
@@ -79,7 +77,7 @@ class Multiband(Holder, gpflow.kernels.Kernel):
         lag = tf.pad(lag, [[len(problem.lc.bands) - lag.shape[0], 0]])
         return time - _at(lag, X[:, 1]), X[:, 1]
 
-    def matrix(self, theta: Any, X: Any, X2: Any = None) -> Any:
+    def matrix(self, theta: tf.Tensor, X: tf.Tensor, X2: tf.Tensor | None = None) -> tf.Tensor:
         time, band = self._times(theta, X)
         other_time, other_band = (None, band) if X2 is None else self._times(theta, X2)
         total = tf.zeros((tf.size(band), tf.size(other_band)), tf.float64)
@@ -92,7 +90,7 @@ class Multiband(Holder, gpflow.kernels.Kernel):
             total += B * between(term.kernel, time, other_time, values)
         return total
 
-    def variances(self, theta: Any, X: Any) -> Any:
+    def variances(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
         time, band = self._times(theta, X)
         total = tf.zeros_like(time)
         for term in self.problem.terms:
@@ -101,10 +99,10 @@ class Multiband(Holder, gpflow.kernels.Kernel):
             total += amplitude * diagonal(term.kernel, time, values)
         return total
 
-    def K(self, X: Any, X2: Any = None) -> Any:
+    def K(self, X: tf.Tensor, X2: tf.Tensor | None = None) -> tf.Tensor:
         return self.matrix(self.theta(), X, X2)
 
-    def K_diag(self, X: Any) -> Any:
+    def K_diag(self, X: tf.Tensor) -> tf.Tensor:
         return self.variances(self.theta(), X)
 
 
@@ -112,13 +110,13 @@ class OffsetsAndSignals(Holder, gpflow.functions.MeanFunction):
     tied_to: Multiband | None = None
     """The kernel, if a signal takes its colours from W."""
 
-    def values(self, theta: Any, X: Any) -> Any:
+    def values(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
         """(N, 1)."""
         X = completed(self.problem, X)
         mean = _at(_read(self.problem.offset, theta), X[:, 3])
         return (mean + self._signals(theta, X) if self.problem.signals else mean)[:, None]
 
-    def _signals(self, theta: Any, X: Any) -> Any:
+    def _signals(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
         """Signals are written in NumPy, so their slopes are central differences."""
         problem = self.problem
 
@@ -139,7 +137,9 @@ class OffsetsAndSignals(Holder, gpflow.functions.MeanFunction):
             return by_theta, by_X
 
         @tf.custom_gradient
-        def operation(theta: Any, X: Any) -> Any:
+        def operation(
+            theta: tf.Tensor, X: tf.Tensor
+        ) -> tuple[tf.Tensor, Callable[[tf.Tensor], list[tf.Tensor]]]:
             (value,) = from_numpy(lambda theta, X: mean(theta[None], X), [theta, X], [X.shape[:1]])
             return value, lambda upstream: from_numpy(
                 slopes, [theta, X, upstream], [theta.shape, X.shape]
@@ -147,7 +147,7 @@ class OffsetsAndSignals(Holder, gpflow.functions.MeanFunction):
 
         return operation(theta, X)
 
-    def __call__(self, X: Any) -> Any:
+    def __call__(self, X: tf.Tensor) -> tf.Tensor:
         theta = self.theta()
         return self.values(theta if self.tied_to is None else theta + self.tied_to.theta(), X)
 
@@ -159,7 +159,7 @@ class ErrorBars(Holder, gpflow.likelihoods.Gaussian):
         super().__init__()
         self.variance = None
 
-    def values(self, theta: Any, X: Any) -> Any:
+    def values(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
         """(N, 1)."""
         X, problem = completed(self.problem, X), self.problem
         scale, jitter = (
@@ -167,5 +167,5 @@ class ErrorBars(Holder, gpflow.likelihoods.Gaussian):
         )
         return ((scale * X[:, 2]) ** 2 + jitter**2)[:, None]
 
-    def _variance(self, X: Any) -> Any:
+    def _variance(self, X: tf.Tensor) -> tf.Tensor:
         return self.values(self.theta(), X)
