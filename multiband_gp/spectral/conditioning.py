@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Complexes, Floats
+from multiband_gp.data import as_days
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.inference import draws_of, is_dense, periods_of, problem_of
+from multiband_gp.inference import Posterior, draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import Problem, paths
-from multiband_gp.solvers import numerics
-from multiband_gp.spectral.matrix import Complexes
+from multiband_gp.results import Result
+from multiband_gp.seeds import Seed
+from multiband_gp.solvers import serial_blas
 from multiband_gp.spectral.summary import MOST_NUMBERS, Spectra
 
 _MOST_TIMES = {False: 2**16, True: 2**12}
@@ -33,13 +34,13 @@ class Conditioned(Spectra):
 
 
 def conditioned(
-    result: Any,
+    result: Result | Posterior,
     *,
     time: tuple[float, float] | None = None,
     step: float | None = None,
-    window: Any = ("tukey", 0.25),
+    window: str | tuple[str, float] = ("tukey", 0.25),
     draws: int | None = None,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
 ) -> Conditioned:
     """The periodogram of the Gaussian-process regression, as in Covino et al., with its spread.
 
@@ -54,13 +55,13 @@ def conditioned(
 
     problem, random = problem_of(result), np.random.default_rng(seed)
     lc = problem.lc
-    times = _grid(problem, draws_of(result, 16, linear=False), time, step)
+    times = _grid(problem, draws_of(result, 16, linear=False), as_days(time), as_days(step))
     if draws is None:
         room = 2 * MOST_NUMBERS // (len(times) * len(lc.bands) ** 2)
         draws = int(np.clip(room, 16, 32 if is_dense(problem) else 100))
     require_count("draws", draws, 1)
     rows = draws_of(result, draws)
-    with numerics():
+    with serial_blas():
         parts = [
             paths(problem, row[None], times, "all", draws // len(rows), random) for row in rows
         ]

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.errors import InputError
-from multiband_gp.model import BoundICM, Problem
-from multiband_gp.model.mean import BoundSignal, BoundWaves
-from multiband_gp.model.problem import Theta
+from multiband_gp.model import BoundICM, BoundSignal, BoundWaves, Problem, Theta
 from multiband_gp.signals import Epochs
-from multiband_gp.solvers import numerics
+from multiband_gp.solvers import serial_blas
 from multiband_gp.spectral.parts import fourier_series, parts_of
 
-Complexes = NDArray[np.complex128]
+_NUMBERS_AT_ONCE = 200_000
 
 
 class Lines(NamedTuple):
@@ -30,6 +29,11 @@ class Lines(NamedTuple):
 
 
 def as_frequencies(frequency: ArrayLike) -> Floats:
+    """In cycles a day; an astropy quantity is converted."""
+    if (units := sys.modules.get("astropy.units")) and isinstance(frequency, units.Quantity):
+        if not frequency.unit.is_equivalent("1/d"):
+            raise InputError(f"Frequencies cannot be in {frequency.unit}.")
+        frequency = frequency.to_value("1/d")
     array = np.atleast_1d(np.asarray(frequency, float))
     if array.ndim != 1 or not np.all(np.isfinite(array) & (array >= 0)):
         raise InputError("Frequencies must be a list of finite numbers ≥ 0, in cycles a day.")
@@ -42,15 +46,27 @@ def psd(problem: Problem, theta: Theta, frequency: ArrayLike) -> Complexes:
     cov(f(t + τ, a), f(t, b)) = Re ∫₀^∞ S[a, b] exp(2πifτ) df, once ``lines`` are added. So the
     phase of S[a, b] is positive where band b trails band a.
     """
-    row, frequency = problem.one_row(theta), as_frequencies(frequency)
-    total = np.zeros((len(frequency), len(problem.lc.bands), len(problem.lc.bands)))
-    with numerics():
-        for term in _of_source(problem):
-            parts = [part for part in parts_of(term.kernel, term.values(row)) if not part.is_line]
-            shape = np.maximum(sum((part.psd(frequency) for part in parts), 0 * frequency), 0)
-            B = term.B(row)
-            total += np.where(B == 0, 0.0, shape[:, None, None] * B)
-    return _delayed(total, problem.lag(row), frequency)
+    frequency, count = as_frequencies(frequency), len(problem.lc.bands)
+    matrix = np.empty((len(frequency), count, count), complex)
+    fill_psd(matrix, problem, theta, frequency)
+    return matrix
+
+
+def fill_psd(matrix: Complexes, problem: Problem, theta: Theta, frequency: Floats) -> None:
+    """``psd`` in place, a run of frequencies at a time, so that little else takes memory."""
+    row, step = problem.one_row(theta), 1 + _NUMBERS_AT_ONCE // len(problem.lc.bands) ** 2
+    with serial_blas():
+        continua = [
+            (term.B(row), [p for p in parts_of(term.kernel, term.values(row)) if not p.is_line])
+            for term in _of_source(problem)
+        ]
+        for start in range(0, len(frequency), step):
+            run = frequency[start : start + step]
+            total = np.zeros((len(run), *matrix.shape[1:]))
+            for B, parts in continua:
+                shape = np.maximum(sum((part.psd(run) for part in parts), 0 * run), 0)
+                total += np.where(B == 0, 0.0, shape[:, None, None] * B)
+            matrix[start : start + step] = _delayed(total, problem.lag(row), run)
 
 
 def lines(problem: Problem, theta: Theta) -> Lines:
@@ -58,7 +74,7 @@ def lines(problem: Problem, theta: Theta) -> Lines:
     row, count = problem.one_row(theta), len(problem.lc.bands)
     powers: dict[float, Any] = {}
     waves: dict[float, Any] = {}
-    with numerics():
+    with serial_blas():
         for term in _of_source(problem):
             for part in parts_of(term.kernel, term.values(row)):
                 if part.is_line:

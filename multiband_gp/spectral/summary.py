@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from math import prod
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from multiband_gp.arrays import Floats
-from multiband_gp.inference import draws_of, is_dense, periods_of, problem_of
-from multiband_gp.model import Problem
-from multiband_gp.printing import Printable, Table, with_errors
+from multiband_gp.arrays import Complexes, Floats
+from multiband_gp.data import LightCurve
+from multiband_gp.errors import InputError
+from multiband_gp.inference import Posterior, draws_of, is_dense, periods_of, problem_of
+from multiband_gp.model import LightCurveScales
+from multiband_gp.printing import Table, with_errors
+from multiband_gp.results import Canvas, Result, central, plain
 from multiband_gp.spectral import matrix
-from multiband_gp.spectral.matrix import Complexes, Lines
+from multiband_gp.spectral.matrix import Lines
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_NUMBERS = 8_000_000
 """By default, the samples of a spectrum hold no more than this."""
+MAX_NUMBERS = 32_000_000
+"""More are refused."""
 _PRINTED_LINES = 5
 
 
@@ -33,11 +40,52 @@ class Intervals(NamedTuple):
 
     @staticmethod
     def of(samples: Floats) -> Intervals:
-        return Intervals(*np.quantile(samples, [0.5, 0.1587, 0.8413], axis=0, method="nearest"))
+        """Along the first axis. No sample is interpolated, since a spectrum may be infinite."""
+        return Intervals(*np.quantile(samples, central(), axis=0, method="nearest"))
+
+    @staticmethod
+    def of_phases(samples: Complexes) -> Intervals:
+        """The points are taken about the mean direction, so they may pass a little beyond ±π."""
+        turned = np.exp(1j * np.angle(samples))
+        centre = np.angle(turned.sum(axis=0))
+        return Intervals.of(centre + np.angle(turned * np.exp(-1j * centre)))
+
+
+@runtime_checkable
+class HasSpectrum(Protocol):
+    """A fit from another library, which works out its own spectrum."""
+
+    @property
+    def lc(self) -> LightCurve: ...
+
+    @property
+    def periods(self) -> Sequence[float]: ...
+
+    def psd(self, frequency: ArrayLike) -> Complexes: ...
+
+    def lines(self) -> Lines: ...
+
+
+def power_unit(unit: str | None) -> str:
+    return f"One-sided power in {f'({unit})' if unit else 'value'}² per cycle a day"
+
+
+def as_frame(bands: Sequence[str], frequency: Floats, named: dict[str, Intervals]) -> pd.DataFrame:
+    """A row for each band and frequency, from intervals (F, bands)."""
+    import pandas as pd
+
+    columns = {
+        "band": np.repeat(bands, len(frequency)),
+        "frequency": np.tile(frequency, len(bands)),
+    }
+    for name, intervals in named.items():
+        for ending, values in zip(("", "_low", "_high"), intervals, strict=True):
+            columns[name + ending] = values.T.ravel()
+    return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Spectra(Printable):
+class Spectra(Result):
     """Draws of a spectral matrix, in the convention of ``psd``."""
 
     frequency: Floats
@@ -59,13 +107,8 @@ class Spectra(Printable):
 
     @cached_property
     def phase(self) -> Intervals:
-        """Radians by which band b trails band a, (F, bands, bands).
-
-        The points are taken about the mean direction, so they may pass a little beyond ±π.
-        """
-        turned = np.exp(1j * np.angle(self.samples))
-        centre = np.angle(turned.sum(axis=0))
-        return Intervals.of(centre + np.angle(turned * np.exp(-1j * centre)))
+        """Radians by which band b trails band a, (F, bands, bands)."""
+        return Intervals.of_phases(self.samples)
 
     @cached_property
     def time_lag(self) -> Intervals:
@@ -73,29 +116,23 @@ class Spectra(Printable):
         with np.errstate(invalid="ignore", divide="ignore"):
             return Intervals(*(np.array(self.phase) / (2 * np.pi * self.frequency[:, None, None])))
 
-    def _against_first_band(self) -> dict[str, Intervals]:
+    def _crossed(self) -> dict[str, Intervals]:
         return {"time_lag": self.time_lag}
+
+    def to_dict(self) -> dict[str, Any]:
+        about = {"bands": self.bands, "unit": self.unit, "frequency": self.frequency}
+        return plain({**about, "power": self.power, **self._crossed()})
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each band and frequency; cross-spectra are against the first band."""
-        import pandas as pd
+        first = {name: Intervals(*np.array(b)[:, :, 0]) for name, b in self._crossed().items()}
+        return as_frame(self.bands, self.frequency, {"power": self.power, **first})
 
-        count = len(self.frequency)
-        columns = {
-            "band": np.repeat(self.bands, count),
-            "frequency": np.tile(self.frequency, len(self.bands)),
-        }
-        crossed = {name: np.array(b)[:, :, 0] for name, b in self._against_first_band().items()}
-        for name, band in {"power": np.array(self.power), **crossed}.items():
-            for ending, values in zip(("", "_low", "_high"), band, strict=True):
-                columns[name + ending] = values.T.ravel()
-        return pd.DataFrame(columns)
-
-    def plot(self, **options: Any) -> Any:
+    def plot(self, ax: Canvas | None = None, **options: Any) -> Canvas:
         """The matrix of spectra; the options are those of ``plots.psd``."""
         from multiband_gp import plots
 
-        return plots.psd(self, **options)
+        return plots.psd(self, ax, **options)
 
     def table(self) -> Table:
         places = np.unique(np.linspace(0, len(self.frequency) - 1, 7).astype(int))
@@ -103,8 +140,7 @@ class Spectra(Printable):
             [f"{self.frequency[i]:.3g}", *(f"{value:.3g}" for value in self.power.median[i])]
             for i in places
         ]
-        unit = f"({self.unit})²" if self.unit else "value²"
-        title = f"One-sided power in {unit} per cycle a day, at {len(self.frequency)} frequencies"
+        title = f"{power_unit(self.unit)}, at {len(self.frequency)} frequencies"
         return Table(title, rows, ["cycles a day", *self.bands])
 
 
@@ -139,8 +175,12 @@ class Spectrum(Spectra):
         """The variance of each line in each band, (L, bands)."""
         return Intervals.of(np.einsum("slbb->slb", self._shared_lines.power).real)
 
-    def _against_first_band(self) -> dict[str, Intervals]:
+    def _crossed(self) -> dict[str, Intervals]:
         return {"coherence": self.coherence, "time_lag": self.time_lag}
+
+    def to_dict(self) -> dict[str, Any]:
+        lines = {"line_frequency": self.line_frequency, "line_power": self.line_power}
+        return super().to_dict() | plain(lines)
 
     def table(self) -> Table:
         notes = []
@@ -157,7 +197,10 @@ class Spectrum(Spectra):
 
 
 def spectrum(
-    result: Any, frequency: ArrayLike | None = None, *, draws: int | None = None
+    result: Result | Posterior | HasSpectrum,
+    frequency: ArrayLike | None = None,
+    *,
+    draws: int | None = None,
 ) -> Spectrum:
     """The model's spectrum with posterior bands, from an evidence, a search or a posterior.
 
@@ -165,27 +208,42 @@ def spectrum(
     grid over what the data can show, refined about each period. ``draws`` defaults to 300, or
     fewer for many bands, many points or a numerical transform.
     """
+    if isinstance(result, HasSpectrum):
+        lc = result.lc
+        frequency = _frequencies(frequency, LightCurveScales(lc), result.periods)
+        return Spectrum(
+            frequency, result.psd(frequency)[None], lc.bands, lc.unit, (result.lines(),)
+        )
     problem = problem_of(result)
-    if frequency is None:
-        frequency = default_frequencies(problem, draws_of(result, 16, linear=False))
-    frequency = matrix.as_frequencies(frequency)
+    periods = [periods_of(problem, row[None]) for row in draws_of(result, 16, linear=False)]
+    frequency = _frequencies(frequency, problem.scales, np.median(periods, axis=0))
     if draws is None:
         room = MOST_NUMBERS // max(len(frequency) * len(problem.lc.bands) ** 2, 1)
         if problem.signals:  # Each draw of a wave's size is a pass through the data.
             room = min(room, 10_000_000 // (len(problem.lc) * len(problem.lc.series)))
         draws = int(np.clip(room, 32, 100 if is_dense(problem) else 300))
     rows = draws_of(result, draws, linear=bool(problem.signals))
-    samples = np.array([matrix.psd(problem, row, frequency) for row in rows])
+    shape = len(rows), len(frequency), len(problem.lc.bands), len(problem.lc.bands)
+    if prod(shape) > MAX_NUMBERS:
+        raise InputError(
+            f"{shape[0]} draws of {shape[2]} bands at {shape[1]:,} frequencies would take "
+            f"{16e-9 * prod(shape):.1f} GB. Ask for fewer frequencies or fewer draws, or use "
+            "spectral.psd for one parameter vector."
+        )
+    samples = np.empty(shape, complex)
+    for row, sample in zip(rows, samples, strict=True):
+        matrix.fill_psd(sample, problem, row, frequency)
     lines = tuple(matrix.lines(problem, row) for row in rows)
     return Spectrum(frequency, samples, problem.lc.bands, problem.lc.unit, lines)
 
 
-def default_frequencies(problem: Problem, rows: Floats) -> Floats:
-    """From half a cycle in the span to two visits a cycle, and past every period in ``rows``."""
-    span = problem.scales.span
-    centres = 1 / np.median([periods_of(problem, row[None]) for row in rows], axis=0)
-    low = min(0.5 / span, 0.25 * centres.min(initial=np.inf))
-    high = max(0.5 / problem.scales.cadence, 4 * centres.max(initial=0), 20 * low)
+def _frequencies(given: ArrayLike | None, scales: LightCurveScales, periods: ArrayLike) -> Floats:
+    """By default from half a cycle in the span to two visits a cycle, and past every period."""
+    if given is not None:
+        return matrix.as_frequencies(given)
+    centres = 1 / np.asarray(periods, float)
+    low = min(0.5 / scales.span, 0.25 * centres.min(initial=np.inf))
+    high = max(0.5 / scales.cadence, 4 * centres.max(initial=0), 20 * low)
     offsets = np.geomspace(1e-3, 0.3, 20)
     near = centres[:, None] * np.r_[1 - offsets, 1, 1 + offsets]
     return np.unique(np.r_[np.geomspace(low, high, 200), near.ravel()])

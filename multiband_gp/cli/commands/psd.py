@@ -4,6 +4,7 @@ The kernel is a formula, as for the command fit, and the errors are rescaled. Sp
 one-sided, against cycles a day, with 68% posterior intervals.
 
     multiband-gp psd g.csv r.csv --kernel "drw+qpo" --period 100 3000 --out results
+    multiband-gp psd g.csv r.csv --binned
 
 --out writes psd.csv, psd.json and psd.png.
 """
@@ -20,7 +21,7 @@ from multiband_gp.errors import InputError, naming
 
 if TYPE_CHECKING:
     from multiband_gp.model import Model
-    from multiband_gp.spectral import Spectra
+    from multiband_gp.spectral import BinnedSpectrum, Spectra
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +36,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--max-lag", type=float, metavar="DAYS", help="let the bands lag the first by up to this"
     )
-    parser.add_argument(
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument(
+        "--binned",
+        action="store_true",
+        help="frequency bins that assume no shape, beside the model",
+    )
+    kind.add_argument(
         "--conditioned",
         action="store_true",
         help="the periodogram of the regression curve, in place of the model's spectrum",
@@ -46,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _model(arguments: Namespace, n_bands: int) -> Model:
-    from multiband_gp.model.description import LMC
+    from multiband_gp.model import LMC
     from multiband_gp.priors import Uniform
 
     peak = arguments.period and not arguments.sinusoid
@@ -64,16 +71,6 @@ def _model(arguments: Namespace, n_bands: int) -> Model:
     return replace(model, covariance=LMC((replace(first, lag=Uniform(-reach, reach)), *others)))
 
 
-def _record(spectra: Spectra) -> dict[str, Any]:
-    names = "power", "coherence", "time_lag", "line_frequency", "line_power"
-    return {
-        "bands": spectra.bands,
-        "unit": spectra.unit,
-        "frequency": spectra.frequency,
-        **{name: getattr(spectra, name)._asdict() for name in names if hasattr(spectra, name)},
-    }
-
-
 def run(arguments: Namespace) -> None:
     from multiband_gp import inference, spectral
 
@@ -82,17 +79,19 @@ def run(arguments: Namespace) -> None:
     folder.make(arguments)
     with naming(arguments.files):
         found = inference.evidence(model, lc, tolerance=0.1, seed=arguments.seed)
-        spectra = (
-            spectral.conditioned(found, seed=arguments.seed)
-            if arguments.conditioned
-            else spectral.spectrum(found)
-        )
+        spectra: Spectra | BinnedSpectrum
+        if arguments.binned:
+            spectra = spectral.binned(found, seed=arguments.seed)
+        elif arguments.conditioned:
+            spectra = spectral.conditioned(found, seed=arguments.seed)
+        else:
+            spectra = spectral.spectrum(found)
     intervals = {name: found.posterior.interval(name) for name in found.posterior.target.names}
     record = {
         "n_points": len(lc),
         "model": str(model),
         "parameters": {name: vars(interval) for name, interval in intervals.items()},
-        **_record(spectra),
+        **spectra.to_dict(),
     }
     shown = (name for name in intervals if "[" not in name or name.startswith("lag"))
     text = "\n".join(
@@ -103,7 +102,7 @@ def run(arguments: Namespace) -> None:
     options.report(arguments, text, record)
 
 
-def _files(spectra: Spectra, record: dict[str, Any]) -> dict[str, folder.Writer]:
+def _files(spectra: Spectra | BinnedSpectrum, record: dict[str, Any]) -> dict[str, folder.Writer]:
     from multiband_gp import plots
 
     return {
