@@ -17,7 +17,7 @@ from benchmarks.peers_eztaox import eztaox_times, same_work
 from benchmarks.timing import best_time, report, row, timed
 from multiband_gp import kernels as k
 from multiband_gp.kernels.tensors import gpflow, tensorflow
-from multiband_gp.model.lookalikes import J0252_PERIOD
+from multiband_gp.lookalikes import J0252_PERIOD
 
 OURS = {
     "DRW": k.DRW(),

@@ -14,7 +14,7 @@ _HOMES = {
     "threads": "solvers",
     "ICM": "model",
     "Model": "model",
-    "simulated_j0252": "model.lookalikes",
+    "simulated_j0252": "lookalikes",
     "compare": "inference",
     "compare_ranks": "inference",
     "evidence": "inference",

@@ -8,8 +8,7 @@ import multiband_gp as mgp
 from benchmarks.papers import pg1302
 from benchmarks.timing import report
 from multiband_gp import kernels, papers, priors, signals
-from multiband_gp.model.lookalikes import J0252_PERIOD
-from multiband_gp.papers.lookalikes import J2320_TIMESCALE
+from multiband_gp.lookalikes import J0252_PERIOD, J2320_TIMESCALE
 from validation.studies import row
 
 # From independent nautilus runs on a dense likelihood, by the value at which γ is fixed.

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks, lfilter
+from scipy.signal import find_peaks
 
 from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.errors import InputError
 from multiband_gp.flares.bands import Band
+from multiband_gp.lookalikes import daily_walk
 
 _COPIES = 60
 
@@ -66,12 +67,6 @@ class Peaks:
 
 def smoothed(curve: Floats, days: float) -> Floats:
     return gaussian_filter1d(curve, days, mode="nearest", truncate=3)
-
-
-def daily_walk(timescale: float, days: int, random: np.random.Generator) -> Floats:
-    """A damped random walk that starts at 0 and tends to unit variance."""
-    memory = np.exp(-1 / timescale)
-    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=days))
 
 
 def profile(curve: Floats, peak: int, width: float) -> tuple[Floats, Floats]:

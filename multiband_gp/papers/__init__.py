@@ -8,10 +8,10 @@ from typing import Any
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
+from multiband_gp.lookalikes import simulated_j2320, simulated_pg1302
 from multiband_gp.model import Model
 from multiband_gp.papers import covino, default, rigamonti, zhu_thrane
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.papers.lookalikes import simulated_j2320, simulated_pg1302
 from multiband_gp.papers.studies import binning, growth, mean_periodograms
 
 __all__ = [

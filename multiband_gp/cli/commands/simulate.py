@@ -19,6 +19,8 @@ from multiband_gp.cli import folder, options
 from multiband_gp.errors import InputError, naming, require_count
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
     from multiband_gp.data import LightCurve
 
     Simulation = tuple[LightCurve, dict[str, Any]]
@@ -104,19 +106,22 @@ def _paths(arguments: Namespace) -> list[Path]:
     return paths
 
 
-def _look_alikes(arguments: Namespace, random: Any) -> Iterator[Simulation]:
-    from multiband_gp import papers
-    from multiband_gp.model.lookalikes import simulated_j0252
+def _look_alikes(arguments: Namespace, random: Generator) -> Iterator[Simulation]:
+    from multiband_gp import lookalikes
 
     if arguments.preset or arguments.model or arguments.set:
         raise InputError("--preset, --model and --set need files to fit.")
     name = arguments.look_alike or "j0252"
-    make: Any = {"pg1302": papers.simulated_pg1302, "j2320": papers.simulated_j2320}
+    make = {
+        "j0252": lookalikes.simulated_j0252,
+        "pg1302": lookalikes.simulated_pg1302,
+        "j2320": lookalikes.simulated_j2320,
+    }[name]
     for _ in range(arguments.count):
-        yield make.get(name, simulated_j0252)(seed=random), {"look_alike": name}
+        yield make(seed=random), {"look_alike": name}
 
 
-def _like(lc: LightCurve, arguments: Namespace, random: Any) -> Iterator[Simulation]:
+def _like(lc: LightCurve, arguments: Namespace, random: Generator) -> Iterator[Simulation]:
     import numpy as np
 
     from multiband_gp import papers

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import YEAR, LightCurve
-from multiband_gp.flares.template import daily_walk
+from multiband_gp.data import YEAR, LightCurve, as_days
+from multiband_gp.seeds import Seed
 
 _START = 41_000.0
 _ERROR = 0.08
@@ -44,7 +44,7 @@ def look_alike(
     random_flares: int = 0,
     separation: float = 0.0,
     heights: tuple[float, float] = (5.0, 40.0),
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> LookAlike:
     """Three frequencies of fast-rising, slow-fading flares on red noise, with gaps.
 
@@ -53,6 +53,7 @@ def look_alike(
     log-uniform between ``heights`` times the noise.
     """
     random = np.random.default_rng(seed)
+    period, scatter, separation = as_days(period), as_days(scatter), as_days(separation)
     span = years * YEAR
     slack = span - random_flares * separation
     peaks = np.sort(random.uniform(0, slack, random_flares)) + separation * np.arange(random_flares)
@@ -80,6 +81,14 @@ def look_alike(
         *map(np.concatenate, zip(*columns, strict=True)), unit="Jy", name="simulated blazar"
     )
     return LookAlike(lc, _START + peaks, height, {band[0]: band[2] for band in _BANDS}, noise)
+
+
+def daily_walk(timescale: float, days: int, random: np.random.Generator) -> Floats:
+    """A damped random walk that starts at 0 and tends to unit variance."""
+    from scipy.signal import lfilter  # It is slow to import, and the demo does without it.
+
+    memory = np.exp(-1 / timescale)
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=days))
 
 
 def _open_days(span: float, random: np.random.Generator) -> Floats:
