@@ -8,7 +8,7 @@ import multiband_gp as mgp
 from benchmarks.survey import TABLE, quasars
 from benchmarks.timing import report
 from multiband_gp import catalogues
-from multiband_gp.catalogues.surveying import SURELY_WORTH_CALIBRATING, search_object
+from multiband_gp.catalogues.study import SURELY_WORTH_CALIBRATING, Study
 from multiband_gp.periodicity import NoisePriors
 from multiband_gp.periodicity.screen import screen
 from multiband_gp.priors import LogNormal, Normal
@@ -41,7 +41,7 @@ def screen_keeps(item):
     period = 20, lc.span / 3
     if screen(lc, period=period).ln_bayes_factor >= SURELY_WORTH_CALIBRATING:
         return True
-    return search_object(lc, item[0], period=period)["false_alarm_kind"] == "calibrated"
+    return Study(period).row(lc, item[0])["false_alarm_kind"] == "calibrated"
 
 
 def _screen_loss():

@@ -4,29 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
 from multiband_gp.arrays import Floats
-from multiband_gp.catalogues.running import OK, Row
-from multiband_gp.catalogues.study import (
-    Study,
-    checked_period,
-    checked_priors,
-    require_some,
-)
-from multiband_gp.catalogues.surveying import search_object
-from multiband_gp.data import LightCurve
+from multiband_gp.catalogues.engine import Catalogue, Options, Row, open_campaign, require_some
+from multiband_gp.catalogues.statistics import failures
+from multiband_gp.catalogues.study import Study, warm_up
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.periodicity import NoisePriors
 from multiband_gp.periodicity.calibration import CANDIDATE_BELOW
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Result, plain
+from multiband_gp.seeds import Seed, resolve_seed
 
 _TYPES = {
     "injected_period": "float64",
@@ -42,7 +39,7 @@ _TYPES = {
 
 def inject(lc: LightCurve, period: float, amplitude: float, phase: float = 0.0) -> LightCurve:
     """With a sinusoid of this semi-amplitude in magnitudes, the same in every band."""
-    wave = amplitude * np.sin(2 * np.pi * (lc.time - lc.time[0]) / period + phase)
+    wave = amplitude * np.sin(2 * np.pi * (lc.time - lc.time[0]) / as_days(period) + phase)
     if lc.is_magnitude:
         return lc.with_values(lc.value + wave)
     mean = LightCurveScales(lc).series_mean
@@ -51,18 +48,17 @@ def inject(lc: LightCurve, period: float, amplitude: float, phase: float = 0.0) 
     return lc.with_values(lc.value + mean[lc.series_index] * (10 ** (-0.4 * wave) - 1))
 
 
-def _search_injected(
-    lc: LightCurve, seed: int, *, signal: tuple[float, float], **searching: Any
-) -> Row:
+def _search_injected(study: Study, signal: tuple[float, float], lc: LightCurve, seed: int) -> Row:
     period, amplitude = signal
     phase = np.random.default_rng(seed).uniform(0, 2 * np.pi)
-    row = search_object(inject(lc, period, amplitude, phase), seed, **searching)
+    row = study.row(inject(lc, period, amplitude, phase), seed)
     # Within half a cycle over the span, two periods are one peak.
-    return row | {"period_matches": bool(abs(1 / row["period"] - 1 / period) * lc.span < 0.5)}
+    miss = abs(1 / row.get("period", np.nan) - 1 / period) * lc.span
+    return row | {"period_matches": bool(miss < 0.5)}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Completeness(Printable):
+class Completeness(Result):
     """The fate of injected signals."""
 
     injections: pd.DataFrame
@@ -96,22 +92,31 @@ class Completeness(Printable):
         most = betaincinv(seen + 1, total - seen, 1 - tail) if seen < total else 1.0
         return (most / betaincinv(found, tried - found + 1, tail)).fillna(1.0).clip(upper=1.0)
 
-    def plot(self, ax: Any = None, false_alarm: float = CANDIDATE_BELOW) -> Any:
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+        return failures(self.injections)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The counts at a candidate's probability, as amplitudes × periods."""
+        found, tried = self._counts(CANDIDATE_BELOW)
+        axes = {"amplitudes": found.index, "periods": found.columns}
+        grids = {"found": found.astype(int), "tried": tried, "fraction": found / tried}
+        return plain({name: part.to_numpy() for name, part in (axes | grids).items()})
+
+    def plot(self, ax: Canvas | None = None, false_alarm: float = CANDIDATE_BELOW) -> Canvas:
         from multiband_gp.plots.survey import completeness
 
         return completeness(self.fraction(false_alarm), ax)
 
     def table(self) -> Table:
-        fraction, status = self.fraction(), self.injections["status"]
+        fraction = self.fraction()
         rows = [(f"{size:g} mag", *map("{:.0%}".format, row)) for size, row in fraction.iterrows()]
-        failed = status[status != OK]
-        notes = [f"{len(failed)} failed: {failed.mode()[0]}"] if len(failed) else []
         title = f"Found as candidates, of {self.injections['object'].nunique():,} for each signal"
-        return Table(title, rows, ["", *map("{:g} d".format, fraction.columns)], notes)
+        return Table(title, rows, ["", *map("{:g} d".format, fraction.columns)])
 
 
 def completeness(
-    catalogue: Any,
+    catalogue: Catalogue,
     *,
     periods: Sequence[float],
     amplitudes: Sequence[float],
@@ -119,8 +124,8 @@ def completeness(
     period: tuple[float, float] | None = None,
     priors: NoisePriors | None = None,
     screen: bool = True,
-    seed: int = 0,
-    **options: Any,
+    seed: Seed = 0,
+    **options: Unpack[Options],
 ) -> Completeness:
     """Add each sinusoid to ``objects`` random objects, and search them as ``survey`` does.
 
@@ -128,26 +133,21 @@ def completeness(
     options are those of ``survey``.
     """
     require_count("objects", 1 if objects is None else objects, 1)
-    signals = list(product(_grid("periods", periods), _grid("amplitudes", amplitudes)))
-    searching: Row = {
-        "period": checked_period(period),
-        "priors": checked_priors(priors),
-        "screen": screen,
-    }
-    settings = {"kind": "completeness", "signals": signals, "objects": objects, **searching}
-    study = Study(catalogue, seed, settings, options)
-    if (table := study.finished()) is not None:
-        return Completeness(table)
-    with study.running() as run:
-        chosen, tables = run.sample(objects, seed), []
+    signals = list(product(_grid("periods", as_days(periods)), _grid("amplitudes", amplitudes)))
+    study, seed = Study(period, priors, screen), resolve_seed(seed)
+    settings = {"kind": "completeness", "signals": signals, "objects": objects, **study.settings}
+    with open_campaign(catalogue, seed, settings, options, warm_up) as campaign:
+        if (table := campaign.finished()) is not None:
+            return Completeness(table)
+        chosen, tables = campaign.run.sample(objects, seed), []
         for number, signal in enumerate(signals, 1):
-            job = partial(_search_injected, signal=signal, **searching)
-            label = f"signal {number} of {len(signals)}"
-            table = study.table(run, run.map(job, label, seed, chosen), _TYPES, whole=False)
+            job = partial(_search_injected, study, signal)
+            rows = campaign.run.map(job, f"signal {number} of {len(signals)}", seed, chosen)
+            table = campaign.table(rows, _TYPES, whole=False)
             tables.append(table.assign(injected_period=signal[0], injected_amplitude=signal[1]))
         table = pd.concat(tables, ignore_index=True)
         require_some(table, 1)
-        return Completeness(study.keep(table))
+        return Completeness(campaign.keep(table))
 
 
 def _grid(name: str, values: Sequence[float]) -> list[float]:

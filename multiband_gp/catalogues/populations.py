@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, ndtri
 
 from multiband_gp.arrays import Floats
+from multiband_gp.catalogues.engine import Catalogue, Options, Row, open_campaign, require_some
 from multiband_gp.catalogues.hierarchy import FRACTIONS, SLOPES, Hyperposterior, Samples, infer
-from multiband_gp.catalogues.running import Row
-from multiband_gp.catalogues.study import Study, checked_period, require_some
+from multiband_gp.catalogues.statistics import failures
+from multiband_gp.catalogues.study import Study, warm_up
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.inference import Interval, Posterior
-from multiband_gp.periodicity import NoisePriors, search
-from multiband_gp.printing import Printable, Table
+from multiband_gp.inference import Posterior
+from multiband_gp.periodicity import NoisePriors
+from multiband_gp.printing import Table
 from multiband_gp.priors import LogNormal, Prior
 from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
 from multiband_gp.priors.tabulated import Quantiles, Tabulated
-from multiband_gp.solvers import numerics
+from multiband_gp.results import Canvas, Check, Interval, Result, plain
+from multiband_gp.seeds import Seed, resolve_seed
+from multiband_gp.solvers import serial_blas
 
 FEWEST_OBJECTS = 10
 _SAMPLES = 256
-# Errors of this size in each ln Z average out over a population.
-_TOLERANCE = 0.25
 _TYPES = {"ln_bayes_factor": "float64", "unit": "string", "samples": "object", "n_points": "Int64"}
 
 
@@ -49,28 +50,18 @@ def _noise_samples(posterior: Posterior) -> Floats:
     return np.column_stack([np.log(times), slopes, amplitude, ln_prior])
 
 
-def _sample_object(lc: LightCurve, seed: int, *, period: tuple[float, float] | None) -> Row:
-    # With no logarithm, every object's amplitude is in the unit of the catalogue.
-    result = search(
-        lc,
-        period=period,
-        false_alarm=False,
-        qpo=False,
-        logarithm=False,
-        tolerance=_TOLERANCE,
-        seed=seed,
-        progress=False,
-    )
-    both = [_noise_samples(result.evidences[name].posterior) for name in ("null", "coherent")]
+def _sample_object(study: Study, lc: LightCurve, seed: int) -> Row:
+    ln_bayes_factor, *posteriors = study.noise_posteriors(lc, seed)
+    both = [_noise_samples(posterior) for posterior in posteriors]
     return {
-        "ln_bayes_factor": result.ln_bayes_factors["coherent"],
+        "ln_bayes_factor": ln_bayes_factor,
         "unit": lc.unit or "",
         "samples": np.round(both, 4).ravel().tolist(),
     }
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Population(Printable):
+class Population(Result):
     """The distribution of the shared red noise over a catalogue."""
 
     objects: pd.DataFrame
@@ -104,6 +95,27 @@ class Population(Printable):
         timescale, amplitude = (LogNormal(float(np.exp(mean[i])), float(width[i])) for i in (0, 2))
         return NoisePriors(timescale, _slope_prior(self.posterior), amplitude)
 
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+        return failures(self.objects)
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(
+            {
+                "objects": self.objects["samples"].notna().sum(),
+                "parameters": self.parameters,
+                "periodic_fraction_below": self.periodic_fraction(),
+                "checks": self.checks,
+            }
+        )
+
+    def plot(self, ax: Canvas | None = None) -> Canvas:
+        from multiband_gp.plots.survey import population
+
+        # Each object's median, from its samples without a signal.
+        samples = np.stack(self.objects["samples"].dropna()).reshape(-1, 2, _SAMPLES, 4)
+        return population(np.median(samples[:, 0, :, :3], axis=1), self.priors, ax)
+
     def table(self) -> Table:
         rows = [(name, str(interval)) for name, interval in self.parameters.items()]
         rows.append(("periodic fraction", f"below {self.periodic_fraction():.2g} (95%)"))
@@ -123,31 +135,30 @@ def _slope_prior(posterior: Hyperposterior) -> Prior:
 
 
 def population(
-    catalogue: Any,
+    catalogue: Catalogue,
     *,
     objects: int | None = 500,
     period: tuple[float, float] | None = None,
-    seed: int = 0,
-    **options: Any,
+    seed: Seed = 0,
+    **options: Unpack[Options],
 ) -> Population:
     """Infer the population from ``objects`` random objects, or from all if that is None.
 
     The other options are those of ``survey``.
     """
     require_count("objects", FEWEST_OBJECTS if objects is None else objects, FEWEST_OBJECTS)
-    period = checked_period(period)
-    settings = {"kind": "population", "objects": objects, "period": period}
-    study = Study(catalogue, seed, settings, options)
-    if (table := study.finished()) is None:
-        with study.running() as run:
-            job, chosen = partial(_sample_object, period=period), run.sample(objects, seed)
-            table = study.table(run, run.map(job, "sampling", seed, chosen), _TYPES, whole=False)
-            table = study.keep(table)
+    study, seed = Study(period), resolve_seed(seed)
+    settings = {"kind": "population", "objects": objects, "period": study.period}
+    with open_campaign(catalogue, seed, settings, options, warm_up) as campaign:
+        if (table := campaign.finished()) is None:
+            chosen = campaign.run.sample(objects, seed)
+            rows = campaign.run.map(partial(_sample_object, study), "sampling", seed, chosen)
+            table = campaign.keep(campaign.table(rows, _TYPES, whole=False))
     good = require_some(table, FEWEST_OBJECTS)
     if good["unit"].nunique() > 1:
         units = ", ".join(unit or "none" for unit in good["unit"].unique())
         raise InputError(f"A population's amplitudes need one unit, but the objects have {units}.")
     samples = np.stack(good["samples"]).reshape(len(good), 2, -1, 4)
     gathered = Samples(samples[..., :3], samples[..., 3], good["ln_bayes_factor"].to_numpy())
-    with numerics():
+    with serial_blas():
         return Population(table, infer(gathered, np.random.default_rng(seed)))

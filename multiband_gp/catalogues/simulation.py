@@ -11,6 +11,7 @@ from multiband_gp.kernels import BendingPowerLaw
 from multiband_gp.model import ICM, Model
 from multiband_gp.periodicity import NoisePriors
 from multiband_gp.priors import LogNormal, Prior, Uniform
+from multiband_gp.seeds import Seed, resolve_seed
 
 _QUASARS = NoisePriors(LogNormal(300.0, 0.7), Uniform(1.7, 2.5), LogNormal(0.15, 0.4))
 _BANDS = {"g": 1.15, "r": 1 / 1.15}
@@ -24,14 +25,14 @@ def simulated_catalogue(
     signal: tuple[float, float] = (140.0, 0.2),
     noise: NoisePriors = _QUASARS,
     visits: int = 60,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> pd.DataFrame:
     """A long table of red noise in g and r over ten seasons, with objects numbered from 1.
 
     Each object's noise is drawn from ``noise``. The first ``periodic`` objects also hold a
     sinusoid whose period in days and semi-amplitude in magnitudes are ``signal``.
     """
-    tables = []
+    seed, tables = resolve_seed(seed), []
     for number in range(1, objects + 1):
         random = np.random.default_rng([seed, number])
         timescale, slope, amplitude = (

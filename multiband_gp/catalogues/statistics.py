@@ -3,36 +3,53 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
-from multiband_gp.catalogues.running import OK
+from multiband_gp.catalogues.engine import OK
+from multiband_gp.errors import require_count
 from multiband_gp.inference import after_trials
 from multiband_gp.periodicity.calibration import CANDIDATE_BELOW
 from multiband_gp.periodicity.result import verdict_for
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Result
 
 DISCOVERY_BELOW = 0.05
-SCREEN, COHERENT, FULL = "screen", "coherent", "full"
 VERDICTS = ("periodic", "candidate", "no evidence")
+_FIRST = "object", "status", "verdict"
 
 
-def q_values(probability: Floats, trials: int | None = None) -> Floats:
+def q_values(probability: ArrayLike, trials: int | None = None) -> Floats:
     """Benjamini & Hochberg's least false-discovery rate at which each object is a discovery.
 
     ``trials`` counts objects that were searched but are not listed, too.
     """
-    order = np.argsort(probability)
-    rates = probability[order] * (trials or len(order)) / np.arange(1, len(order) + 1)
-    q = np.empty(len(order))
-    q[order] = np.minimum.accumulate(rates[::-1])[::-1]
-    return np.minimum(q, 1)
+    from scipy.stats import false_discovery_control
+
+    listed = np.asarray(probability, float)
+    if not len(listed):
+        return listed
+    # The unlisted count as having a probability of 1.
+    return np.minimum(false_discovery_control(listed) * max((trials or 0) / len(listed), 1), 1)
 
 
-def ranked(table: pd.DataFrame, trials: int | None = None) -> pd.DataFrame:
-    """With the corrections for the number of objects and the verdicts, best first."""
+def add_q_values(table: pd.DataFrame, trials: int | None = None) -> pd.DataFrame:
+    """The rows of every partition, best first, with what depends on how many were searched.
+
+    It adds ``verdict``, ``false_alarm_after_trials``, ``q_value`` and ``discovery``. Give
+    ``trials`` if more objects were searched than are listed.
+    """
+    require_count("trials", 1 if trials is None else trials, 1)
+    # Parquet and LSDB give Arrow's types, in which a missing number is not NaN.
+    numbers = dict.fromkeys(["false_alarm_probability", "ln_bayes_factor", "cycles"], "float64")
+    table = table.astype(numbers).sort_values(
+        ["false_alarm_probability", "ln_bayes_factor"], ascending=[True, False], kind="stable"
+    )
     searched = table[table["false_alarm_probability"].notna()]
     trials = max(trials or 0, len(searched))
     single = searched["false_alarm_probability"].to_numpy()
@@ -43,27 +60,49 @@ def ranked(table: pd.DataFrame, trials: int | None = None) -> pd.DataFrame:
         "q_value": q,
         "verdict": pd.array([verdict_for(*case) for case in cases], "string"),
     }
-    table = table.join(pd.DataFrame(columns, searched.index))
+    added = pd.DataFrame(columns).reindex(range(len(table)))
+    table = table.assign(**{name: column.array for name, column in added.items()})
     is_candidate = table["false_alarm_probability"] < CANDIDATE_BELOW
     table["discovery"] = is_candidate & (table["q_value"] < DISCOVERY_BELOW)
-    table = table.sort_values(
-        ["false_alarm_probability", "ln_bayes_factor"],
-        ascending=[True, False],
-        kind="stable",
-        ignore_index=True,
-    )
+    first = [name for name in _FIRST if name in table]
+    table = table[[*first, *table.columns.drop(first)]]
+    # A named index, such as LSDB's, says something about each row.
+    table = table if table.index.name else table.reset_index(drop=True)
     table.attrs["trials"] = trials
     return table
 
 
-@dataclass(frozen=True, repr=False)
-class Summary(Printable):
+def candidates(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows whose verdict is candidate or periodic."""
+    return table[table["verdict"].isin(VERDICTS[:2])]
+
+
+def failures(table: pd.DataFrame) -> tuple[Check, ...]:
+    """A caution, if any row is not ok."""
+    failed = table["status"][table["status"] != OK]
+    if not len(failed):
+        return ()
+    message = f"{len(failed):,} failed; see status. For example: {failed.mode()[0]}"
+    return (Check("failures", False, message),)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Summary(Result):
     """A survey's table in a few lines."""
 
     results: pd.DataFrame
     top: int = 10
 
-    def to_dict(self) -> dict[str, float]:
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+        return failures(self.results)
+
+    def plot(self, ax: Canvas | None = None) -> Canvas:
+        from multiband_gp.plots.survey import summary
+
+        return summary(self.results, ax)
+
+    def to_dict(self) -> dict[str, Any]:
         table = self.results
         searched = int(table["search"].notna().sum())
         return {
@@ -77,12 +116,12 @@ class Summary(Printable):
         }
 
     def table(self) -> Table:
-        count, table = self.to_dict(), self.results
-        best = table[table["verdict"].isin(VERDICTS[:2])].head(self.top)
+        count, best = self.to_dict(), candidates(self.results).head(self.top)
         rows = [
             (
                 str(row.object),
                 f"{row.period:.6g}",
+                "" if pd.isna(row.shape) else row.shape,
                 f"{row.ln_bayes_factor:.1f}",
                 "<" * (row.false_alarm_kind == "bound") + f"{row.false_alarm_probability:.2g}",
                 f"{row.q_value:.2g}",
@@ -96,12 +135,9 @@ class Summary(Printable):
             f"Noise alone would give up to {count['expected_by_chance']:.3g} candidates. "
             f"Discoveries, with a q-value below {DISCOVERY_BELOW:g}: {count['discoveries']:,}.",
         ]
-        if count["failed"]:
-            failed = table["status"][table["status"] != OK]
-            notes.append(f"{len(failed):,} failed; see status. For example: {failed.mode()[0]}")
         title = (
             f"Survey of {count['objects']:,} objects: {count['periodic']:,} periodic, "
             f"{count['candidate']:,} candidate, {count['no_evidence']:,} with no evidence"
         )
-        header = "object", "period (d)", "ln B", "false alarm", "q-value", "verdict"
+        header = "object", "period (d)", "shape", "ln B", "false alarm", "q-value", "verdict"
         return Table(title, rows, header if rows else (), notes)

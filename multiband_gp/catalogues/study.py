@@ -1,145 +1,148 @@
-"""What every run over a catalogue does first and last."""
+"""The science for one object of a catalogue: which searches it gets, and the row that they give."""
 
 from __future__ import annotations
 
-import os
-import re
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import math
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from multiband_gp._version import __version__
-from multiband_gp.catalogues.cluster import open_pool
-from multiband_gp.catalogues.reading import Reader
-from multiband_gp.catalogues.running import OK, Row, Run
-from multiband_gp.catalogues.sources import open_catalogue
-from multiband_gp.catalogues.workspace import SETTINGS, finished_table, open_workspace, output_path
-from multiband_gp.errors import InputError, require_count
-from multiband_gp.files import atomic_path
+from multiband_gp.budget import OverBudget
+from multiband_gp.catalogues.engine import Row
+from multiband_gp.data import LightCurve, as_days
+from multiband_gp.errors import ConvergenceError, InputError
+from multiband_gp.inference import ROUGH, Posterior
 from multiband_gp.inference.periodogram import checked_periods
-from multiband_gp.periodicity import NoisePriors
+from multiband_gp.periodicity import NoisePriors, SearchResult, search
+from multiband_gp.periodicity import screen as screening
 from multiband_gp.priors import Prior
 
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-
-
-def checked_period(period: Any) -> tuple[float, float] | None:
-    """A bad range is refused once, and not once an object."""
-    return None if period is None else checked_periods(period)
-
-
-def checked_priors(priors: Any) -> NoisePriors | None:
-    if not isinstance(priors, NoisePriors | None):
-        raise InputError("priors must be NoisePriors, such as population(...).priors.")
-    return priors
+CALIBRATE_ABOVE = 0.5
+"""The coherent ln B above which an object could be a candidate."""
+SURELY_WORTH_CALIBRATING = 1.5
+SCREEN, COHERENT, FULL = "screen", "coherent", "full"
+COLUMNS = {
+    "period": "float64",
+    "shape": "string",
+    "ln_bayes_factor": "float64",
+    "false_alarm_probability": "float64",
+    "search": "string",
+    "period_low": "float64",
+    "period_high": "float64",
+    "period_probability": "float64",
+    "ln_bayes_factor_error": "float64",
+    "false_alarm_probability_error": "float64",
+    "false_alarm_kind": "string",
+    "cycles": "float64",
+    "screen_ln_bayes_factor": "float64",
+    "n_points": "Int64",
+    "seed": "Int64",
+}
+"""The columns of an object's row, after ``object`` and ``status``, and their types."""
+# Errors of this size in each ln Z average out over a population.
+_POPULATION_TOLERANCE = 0.25
 
 
 @dataclass(frozen=True)
-class Options:
-    """Where a run works and writes. None of it changes a result."""
-
-    out: str | os.PathLike[str] | None = None
-    scheduler: Any = None
-    workers: int | None = None
-    overwrite: bool = False
-    progress: bool = True
-
-
 class Study:
-    """One kind of result for one catalogue, and the file that keeps it."""
+    """How every object is searched. Bad settings are refused once, and not once an object."""
 
-    def __init__(self, source: Any, seed: int, settings: Row, options: dict[str, Any]) -> None:
-        """``options`` are the fields of ``Options`` and of ``Reader``."""
-        require_count("The seed", seed, 0)
-        placed = {name: options.pop(name) for name in vars(Options()) if name in options}
-        if unknown := set(options) - set(vars(Reader())):
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        self._options, self._reader = Options(**placed), Reader(**options)
-        self._out = output_path(self._options.out)
-        self._catalogue = open_catalogue(source, self._reader, self._out)
-        everything = {**settings, "seed": int(seed), **vars(self._reader), "version": __version__}
-        self._settings = {name: _setting(value) for name, value in everything.items()}
-        self._settings["input"] = self._catalogue.fingerprint
+    period: tuple[float, float] | None = None
+    priors: NoisePriors | None = None
+    screen: bool = True
 
-    def finished(self) -> pd.DataFrame | None:
-        """The result, if the output already holds it."""
-        return None if self._options.overwrite else finished_table(self._out, self._settings)
+    def __post_init__(self) -> None:
+        if self.period is not None:
+            object.__setattr__(self, "period", checked_periods(as_days(self.period)))
+        if not isinstance(self.priors, NoisePriors | None):
+            raise InputError("priors must be NoisePriors, such as population(...).priors.")
 
-    @contextmanager
-    def running(self) -> Iterator[Run]:
-        options = self._options
-        with (
-            open_workspace(self._out, self._settings, overwrite=options.overwrite) as space,
-            open_pool(options.scheduler, options.workers) as pool,
-        ):
-            yield Run(self._catalogue, self._reader, pool, space, options.progress)
+    @property
+    def settings(self) -> Row:
+        """What tells one study from another. A tabulated prior prints rounded, hence quantiles."""
+        slope = self.priors.slope if self.priors else None
+        points = slope.from_normal(np.arange(-3.0, 4)) if isinstance(slope, Prior) else ""
+        priors = f"{self.priors} {points}".strip()
+        return {"period": self.period, "priors": priors, "screen": bool(self.screen)}
 
-    def table(
-        self, run: Run, pieces: Iterable[list[Row]], types: dict[str, str], *, whole: bool = True
-    ) -> pd.DataFrame:
-        """The rows by object. A ``whole`` table has rows for what could not be read, too."""
-        types = {"object": "string", "status": "string", **types}
-        table = pd.concat(_frames(pieces, types), ignore_index=True)
-        lost = table["object"].map(run.incomplete).astype("string")
-        table["status"] = lost.fillna(table["status"])
-        if whole:
-            unseen = sorted(set(run.incomplete).difference(table["object"][lost.notna()]))
-            rows = [{"object": name, "status": run.incomplete[name]} for name in unseen]
-            rows += [{"status": loss} for loss in run.losses]
-            table = pd.concat([table, *_frames([rows], types)], ignore_index=True)
-        for loss in run.losses:
-            warnings.warn(f"Part of the catalogue is missing: {loss}", stacklevel=3)
-        table["object"] = self._typed(table["object"])
-        return table.sort_values("object", kind="stable", ignore_index=True)
+    @property
+    def search(self) -> partial[SearchResult]:
+        """``mgp.search`` with these settings."""
+        return partial(search, period=self.period, priors=self.priors, progress=False)
 
-    def _typed(self, names: pd.Series) -> pd.Series:
-        """Identifiers that were whole numbers are whole numbers again."""
-        known = names.dropna()
-        if self._catalogue.text_names or not known.str.fullmatch(_WHOLE_NUMBER.pattern).all():
-            return names
+    def row(self, lc: LightCurve, seed: int) -> Row:
+        """The columns from ever dearer searches, up to the first that rules out a candidate."""
+        if not self.screen:
+            return {"seed": seed, **_columns(self.search(lc, seed=seed))}
+        quick = screening.screen(lc, period=self.period, priors=self.priors)
+        row: Row = {"seed": seed, "screen_ln_bayes_factor": quick.ln_bayes_factor}
+        if not quick.passes:
+            bounded = _bounded(quick.ln_bayes_factor)
+            return row | {"search": SCREEN, "period": quick.period, **bounded}
         try:
-            numbers = names.astype("int64[pyarrow]")
-        except ValueError:
-            return names
-        return numbers.astype("int64" if len(known) == len(names) else "Int64")
+            return row | _columns(self._closer_look(lc, seed, quick.ln_bayes_factor))
+        except OverBudget as error:  # The screen still says whether it is worth a search alone.
+            return row | {"status": str(error)}
 
-    def keep(self, table: pd.DataFrame) -> pd.DataFrame:
-        table.attrs[SETTINGS] = self._settings
-        if self._out:
-            with atomic_path(self._out) as path:
-                table.to_parquet(path, index=False)
-        return table
+    def _closer_look(self, lc: LightCurve, seed: int, screened: float) -> SearchResult:
+        attempt = partial(self.search, lc, seed=seed)
+        if screened < SURELY_WORTH_CALIBRATING:
+            # The QPO has no part in the false-alarm probability.
+            result = attempt(qpo=False, false_alarm=False, tolerance=ROUGH)
+            if result.ln_bayes_factor < CALIBRATE_ABOVE:
+                return result
+        try:
+            return attempt()
+        except ConvergenceError:  # A QPO that will not converge must not cost a candidate its row.
+            return attempt(qpo=False)
+
+    def noise_posteriors(self, lc: LightCurve, seed: int) -> tuple[float, Posterior, Posterior]:
+        """For a population: the coherent ln B, and the posteriors without and with the signal."""
+        # With no logarithm, every object's amplitude is in the unit of the catalogue.
+        result = self.search(
+            lc,
+            false_alarm=False,
+            qpo=False,
+            logarithm=False,
+            tolerance=_POPULATION_TOLERANCE,
+            seed=seed,
+        )
+        null, coherent = (result.evidences[name].posterior for name in ("null", "coherent"))
+        return result.ln_bayes_factors["coherent"], null, coherent
 
 
-def _setting(value: Any) -> str:
-    """As text. A tabulated prior's text is rounded, so some quantiles are added."""
-    slope = value.slope if isinstance(value, NoisePriors) else None
-    return str(value) + (
-        f" {slope.from_normal(np.arange(-3.0, 4))}" if isinstance(slope, Prior) else ""
-    )
+def warm_up(lc: LightCurve, seed: int) -> Row:
+    """Fill the cache of compiled code for this catalogue's bands, with a rough search."""
+    lc = lc[np.unique(np.linspace(0, len(lc) - 1, 64).astype(int))]
+    period = lc.span / 4, lc.span / 2
+    screening.screen(lc, period=period)
+    search(lc, period=period, tolerance=1.0, seed=seed, progress=False)
+    return {}
 
 
-def _frames(pieces: Iterable[list[Row]], types: dict[str, str]) -> Iterator[pd.DataFrame]:
-    """Rows become columns a few thousand at a time, since a dict for each is large."""
-    rows: list[Row] = []
-    for piece in pieces:
-        rows += piece
-        if len(rows) >= 5_000:
-            yield pd.DataFrame(rows, columns=list(types)).astype(types)
-            rows = []
-    yield pd.DataFrame(rows, columns=list(types)).astype(types)
+def _bounded(ln_bayes_factor: float) -> Row:
+    """Noise reaches a Bayes factor B with a probability of at most 1/B, by Markov's inequality."""
+    return {
+        "ln_bayes_factor": ln_bayes_factor,
+        "false_alarm_probability": math.exp(-max(ln_bayes_factor, 0)),
+        "false_alarm_kind": "bound",
+    }
 
 
-def require_some(table: pd.DataFrame, least: int) -> pd.DataFrame:
-    """The rows that are ok."""
-    good = table[table["status"] == OK]
-    if len(good) < least:
-        causes = table["status"][table["status"] != OK].mode()
-        cause = f"; the others failed because {causes.iloc[0]}" if len(causes) else ""
-        raise InputError(f"This needs at least {least} usable objects, not {len(good)}{cause}")
-    return good
+def _columns(result: SearchResult) -> Row:
+    row = {
+        "search": FULL if "qpo" in result.evidences else COHERENT,
+        "period": result.period.median,
+        "period_low": result.period.low,
+        "period_high": result.period.high,
+        "period_probability": result.period.modes[0].probability,
+        "ln_bayes_factor_error": result.ln_bayes_factor_error,
+        "cycles": result.cycles,
+        **_bounded(result.ln_bayes_factor),
+    }
+    if alarm := result.false_alarm:
+        row["false_alarm_probability"] = alarm.single
+        row["false_alarm_probability_error"] = alarm.single_error
+        row["false_alarm_kind"] = "bound" if alarm.is_bound else "calibrated"
+    return row

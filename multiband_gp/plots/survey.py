@@ -3,29 +3,40 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+from scipy.special import ndtr
 
+from multiband_gp.arrays import Floats
 from multiband_gp.data import YEAR
 from multiband_gp.plots.search import search_figure
-from multiband_gp.plots.style import new_figure, panels, plain
+from multiband_gp.plots.style import panels, plain, unshown
+from multiband_gp.priors import Prior
+from multiband_gp.results import Canvas
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from multiband_gp.periodicity import NoisePriors, SearchResult
 
 _COLOURS = {"no evidence": "0.6", "candidate": "#e08a00", "periodic": "#d62728"}
 _LABELLED = 5
 
 
-def summary(results: Any, figure: Any = None, *, shown: bool = True) -> Any:
+def summary(results: pd.DataFrame, figure: Canvas | None = None, *, shown: bool = True) -> Canvas:
     """The evidence by period, the count of low probabilities against chance, and the periods."""
-    if figure is None:
-        figure = new_figure(13, 4.2, shown=shown)
-    evidence, counts, periods = figure.subplots(1, 3)
+    figure, grid = panels(figure if shown or figure is not None else unshown, (1, 3), (13, 4.2))
+    evidence, counts, periods = grid[0]
     searched = results[results["verdict"].notna()]
     tally = searched["verdict"].value_counts()
-    figure.suptitle(
-        f"{len(searched):,} objects searched: {tally.get('periodic', 0):,} periodic, "
-        f"{tally.get('candidate', 0):,} candidate, {results['discovery'].sum():,} with q < 0.05"
-    )
+    if isinstance(figure, FigureBase):
+        figure.suptitle(
+            f"{len(searched):,} objects searched: {tally.get('periodic', 0):,} periodic, "
+            f"{tally.get('candidate', 0):,} candidate, {results['discovery'].sum():,} with q < 0.05"
+        )
     if len(searched):
         _evidence(searched, evidence)
         _counts(searched, counts)
@@ -33,7 +44,7 @@ def summary(results: Any, figure: Any = None, *, shown: bool = True) -> Any:
     return figure
 
 
-def _evidence(searched: Any, ax: Any) -> None:
+def _evidence(searched: pd.DataFrame, ax: Axes) -> None:
     for verdict, colour in _COLOURS.items():
         rows = searched[searched["verdict"] == verdict]
         # The best are first, so a cut at the end drops only the dullest of millions.
@@ -53,7 +64,7 @@ def _evidence(searched: Any, ax: Any) -> None:
     ax.legend(fontsize="small")
 
 
-def _counts(searched: Any, ax: Any) -> None:
+def _counts(searched: pd.DataFrame, ax: Axes) -> None:
     total = len(searched)
     probability = np.sort(searched["false_alarm_probability"].to_numpy())
     levels = np.geomspace(max(min(probability[0] / 3, 0.01 / total), 1e-14), 1, 400)
@@ -66,7 +77,7 @@ def _counts(searched: Any, ax: Any) -> None:
     ax.legend(fontsize="small", loc="upper left")
 
 
-def _periods(searched: Any, ax: Any) -> None:
+def _periods(searched: pd.DataFrame, ax: Axes) -> None:
     """Candidates that pile up at one period are usually the observing's, not the sources'."""
     period = searched["period"]
     edges = np.geomspace(period.min() / 1.1, period.max() * 1.1, 41)
@@ -83,7 +94,7 @@ def _periods(searched: Any, ax: Any) -> None:
     ax.legend(fontsize="small", loc="upper right")
 
 
-def candidate(result: Any, trials: int, *, shown: bool = True) -> Any:
+def candidate(result: SearchResult, trials: int, *, shown: bool = True) -> Figure:
     """One object's search, with its probability corrected for the survey's ``trials``."""
     corrected = replace(result, false_alarm=replace(result.false_alarm, trials=trials))
     figure = search_figure(corrected, shown=shown)
@@ -92,7 +103,7 @@ def candidate(result: Any, trials: int, *, shown: bool = True) -> Any:
     return figure
 
 
-def completeness(fraction: Any, ax: Any = None) -> Any:
+def completeness(fraction: pd.DataFrame, ax: Canvas | None = None) -> Canvas:
     """A map of the share found, from a DataFrame of amplitudes × periods."""
     drawn, grid = panels(ax, (1, 1), (1.8 + 0.9 * fraction.shape[1], 1.6 + 0.6 * len(fraction)))
     axes = grid[0, 0]
@@ -104,4 +115,23 @@ def completeness(fraction: Any, ax: Any = None) -> Any:
     axes.set_yticks(range(len(fraction)), map("{:.3g}".format, fraction.index))
     axes.set(xlabel="period (days)", ylabel="semi-amplitude (mag)")
     axes.figure.colorbar(image, ax=axes, label="share found")
+    return drawn
+
+
+def population(medians: Floats, priors: NoisePriors, ax: Canvas | None = None) -> Canvas:
+    """Each object's ln timescale, slope and ln amplitude (objects, 3), and their population's."""
+    drawn, grid = panels(ax, (1, 3), (11, 3.4), sharey=True)
+    parts = {
+        "timescale (days)": (np.exp(medians[:, 0]), priors.timescale, "log"),
+        "slope": (medians[:, 1], priors.slope, "linear"),
+        "amplitude": (np.exp(medians[:, 2]), priors.amplitude, "log"),
+    }
+    normal = np.linspace(-2.5, 2.5, 101)
+    for axes, (label, (values, prior, scale)) in zip(grid[0], parts.items(), strict=True):
+        axes.ecdf(values, color="0.5", label="each object alone")
+        if isinstance(prior, Prior):
+            axes.plot(prior.from_normal(normal), ndtr(normal), "C0", label="population")
+        axes.set(xlabel=label, xscale=scale)
+    grid[0, 0].set_ylabel("share of objects below")
+    grid[0, 0].legend(fontsize="small")
     return drawn

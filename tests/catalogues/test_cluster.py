@@ -1,22 +1,26 @@
 """Real Dask processes on loopback, and their deaths."""
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 
 import dask
 import dask.dataframe as dd
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, Security
+from distributed.comm import connect
 from pandas.testing import assert_frame_equal
 
 import multiband_gp as mgp
-from multiband_gp.catalogues.study import Study
+from multiband_gp.catalogues.engine import open_campaign
+from multiband_gp.catalogues.engine.cluster import open_pool
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -80,6 +84,8 @@ def test_a_killed_client_and_a_killed_worker_change_nothing(client, catalogue, c
 
     with python(*command):
         wait_for(lambda: list(tmp_path.glob("*.partial/searching/*/[0-9]*.json")))
+        with pytest.raises(mgp.InputError, match="Another run"):
+            mgp.survey(source, out=out, period=(50, 1000), workers=0, overwrite=True)
     assert not out.exists()
     wait_for(lambda: not any(client.processing().values()))
 
@@ -122,8 +128,30 @@ def test_an_object_that_ends_its_worker_is_named(catalogue):
     def job(lc, seed):
         return os._exit(1) if lc.name == "2" else {}
 
-    study = Study(catalogue[:240], 0, {}, {"workers": 1, "progress": False})
-    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), study.running() as run:
-        table = study.table(run, run.map(job, "dying", 0), {})
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        open_campaign(catalogue[:240], 0, {}, {"workers": 1}) as campaign,
+    ):
+        table = campaign.table(campaign.run.map(job, "dying", 0), {})
     assert list(table.status == "ok") == [True, False, True]
     assert "ended every worker" in table.status[1]
+
+
+def test_our_own_cluster_admits_nobody_without_its_credentials():
+    async def greet(address, security):
+        comm = await connect(address, timeout=1, **security.get_connection_args("client"))
+        await comm.close()
+
+    with open_pool(None, 1) as pool:
+        client, stranger = pool.client, Security.temporary()
+        # The stranger trusts our certificate, so only the cluster can be the one to refuse.
+        stranger.tls_ca_file = client.security.tls_ca_file
+        for address in [client.scheduler.address, *client.nthreads()]:
+            asyncio.run(greet(address, client.security))
+            for attempt in [(address, stranger), (address.replace("tls", "tcp"), Security())]:
+                with pytest.raises(OSError):
+                    asyncio.run(greet(*attempt))
+        port = client.scheduler_info()["services"]["dashboard"]
+        with closing(HTTPConnection("127.0.0.1", port)) as web:
+            web.request("GET", "/info/main/workers.html")
+            assert web.getresponse().status == 404

@@ -8,12 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from astropy.table import Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import multiband_gp as mgp
-from multiband_gp.catalogues import partitions, running, sources
-from multiband_gp.catalogues.study import Study
+from multiband_gp.catalogues.engine import open_campaign, partitions, regrouping, running, sources
+from multiband_gp.catalogues.engine.cluster import WorkerDied
 
 
 def describe(lc):
@@ -22,10 +23,11 @@ def describe(lc):
 
 
 def curves(source, **options):
-    study = Study(source, 0, {}, {"workers": 0, "progress": False, **options})
-    with study.running() as run:
-        rows = run.map(lambda lc, _: {"lc": describe(lc)}, "reading", 0)
-        return study.table(run, rows, {"lc": "string"})
+    with open_campaign(source, 0, {}, {"workers": 0, **options}) as campaign:
+        if (table := campaign.finished()) is not None:
+            return table
+        rows = campaign.run.map(lambda lc, _: {"lc": describe(lc)}, "reading", 0)
+        return campaign.keep(campaign.table(rows, {"lc": "string"}))
 
 
 def check(source, frame, **options):
@@ -87,13 +89,22 @@ def test_parquet(mixed, tmp_path):
         check(path, mixed)
 
 
-def test_hats_folder(mixed, tmp_path):
-    folder = tmp_path / "dataset" / "Norder=1" / "Dir=0"
-    folder.mkdir(parents=True)
-    pq.write_table(nested(mixed)[:5], folder / "Npix=1.parquet")
-    pq.write_table(nested(mixed)[5:], folder / "Npix=2.parquet")
-    (tmp_path / "partition_info.csv").write_text("Norder,Npix\n1,1\n1,2\n")
-    (tmp_path / "dataset" / "_metadata").write_text("")
+def test_a_hats_collection(mixed, tmp_path):
+    """Its margins and its thumbnail repeat objects, and its other files hold none."""
+    table = nested(mixed).append_column("flux_mean", pa.array([1.0] * 12))
+    for name, rows in {
+        "main/dataset/Norder=1/Dir=0/Npix=1.parquet": table[:5],
+        "main/dataset/Norder=1/Dir=0/Npix=2/part0.parquet": table[5:],
+        "main/dataset/data_thumbnail.parquet": nested(mixed.assign(mag=1.0))[:1],
+        "margin/dataset/Norder=1/Dir=0/Npix=1.parquet": nested(mixed.assign(mag=1.0))[5:7],
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(rows, tmp_path / name)
+    (tmp_path / "main" / "partition_info.csv").write_text("Norder,Npix\n1,1\n1,2\n")
+    (tmp_path / "margin" / "hats.properties").write_text("#HATS\ndataproduct_type=margin\n")
+    check(tmp_path, mixed)
+    (tmp_path / "margin" / "hats.properties").unlink()
+    (tmp_path / "collection.properties").write_text("hats_primary_table_url=main\n")
     check(tmp_path, mixed)
 
 
@@ -118,15 +129,145 @@ def test_files_whose_columns_differ_in_case_order_and_type(mixed, tmp_path):
     check(tmp_path, mixed)
 
 
-@pytest.mark.parametrize("name", ["{}.csv", "{}_{}.csv", "{}/{}.csv", "{1}/{0}.csv"])
+@pytest.mark.parametrize(
+    "name", ["{}.csv", "{}_{}.csv", "{}/{}.csv", "{1}/{0}.csv", "{}/{}/lc.csv"]
+)
 def test_files_for_each_object(catalogue, tmp_path, name):
     frame = catalogue.assign(object="J" + catalogue.object.astype(str) + ".5+01")
     for key, rows in frame.groupby(["object"] if name == "{}.csv" else ["object", "band"]):
         path = tmp_path / name.format(*key)
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         rows.drop(columns=["object", "band"][: len(key)]).to_csv(path, index=False)
     (tmp_path / "README.md").write_text("Simulated.")
     check(tmp_path, frame)
+
+
+def write_files(catalogue, folder, names):
+    """An object in each file: in g and r, or with no column of bands if its name ends in "!"."""
+    for number, name in enumerate(names, 1):
+        rows = catalogue[catalogue.object == number].drop(columns="object")
+        if name.endswith("!"):
+            rows = rows[rows.band == "g"].drop(columns="band")
+        (path := folder / f"{name.rstrip('!')}.csv").parent.mkdir(parents=True, exist_ok=True)
+        rows.to_csv(path, index=False)
+
+
+@pytest.mark.parametrize(
+    ("names", "rule", "points"),
+    [
+        ("field1/J1 field1/J2 field2/J3", None, {"J1": 80, "J2": 80, "J3": 80}),
+        ("f1/J1_g! f1/J1_r! f1/J2_g! f2/J3_g!", None, {"J1": 80, "J2": 40, "J3": 40}),
+        ("HE0435 HE0435_B", None, {"HE0435": 80, "HE0435_B": 80}),
+        ("Q_A Q_B Q_C Q_I", None, {"Q_A": 80, "Q_B": 80, "Q_C": 80, "Q_I": 80}),
+        ("Q/A/lc Q/B/lc", None, {"Q/A": 80, "Q/B": 80}),
+        ("J1/ztf J1/atlas J2/ztf", None, {"J1": 160, "J2": 80}),
+        ("ztf/J1 atlas/J1 ztf/J2", None, {"J1": 160, "J2": 80}),
+        ("J1/lc J2/lc", None, {"J1": 80, "J2": 80}),
+        ("a/x1 a/x2 b/x1", "file", {"a/x1": 80, "a/x2": 80, "b/x1": 80}),
+        ("a/x1 a/x2 b/x1", "name", {"x1": 160, "x2": 80}),
+        ("a/x1 a/x2 b/x1", "folder", {"a": 160, "b": 80}),
+        ("J1 J1_B!", "name", {"J1": 120}),
+    ],
+)
+def test_which_files_are_one_object(catalogue, tmp_path, names, rule, points):
+    write_files(catalogue, tmp_path, names.split())
+    for source in (tmp_path, sorted(tmp_path.rglob("*.csv"))):
+        with open_campaign(source, 0, {}, {"workers": 0, "objects_by": rule}) as campaign:
+            rows = campaign.table(campaign.run.map(lambda *_: {}, "r", 0), {"n_points": "Int64"})
+        top = "" if source == tmp_path else "Q/"
+        found = dict(zip(rows.object, rows.n_points, strict=True))
+        assert found == {name.removeprefix(top): count for name, count in points.items()}
+
+
+@pytest.mark.parametrize(
+    "names", ["a/x1 a/x2 b/x1", "J1/J1_2019 J1/J1_2020", "J1/g! J1/extra", "J1 J1_B!", "J1! J1_B!"]
+)
+def test_an_ambiguous_folder_is_refused(catalogue, tmp_path, names):
+    write_files(catalogue, tmp_path, names.split())
+    with pytest.raises(mgp.InputError, match=r"one object or two.*--objects-by"):
+        curves(tmp_path)
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_each_object_chooses_between_magnitudes_and_fluxes(catalogue, tmp_path, order):
+    rows = catalogue[catalogue.object < 3]
+    flux = np.where(rows.object == 1, 1e4, 30 * np.cos(rows.mjd))
+    rubin = pd.DataFrame(
+        {"object": rows.object, "midpointMjdTai": rows.mjd, "band": rows.band, "psfFlux": flux}
+    ).assign(psfFluxErr=20.0, psfMagErr=0.1)
+    rubin["psfMag"] = 31.4 - 2.5 * np.log10(rubin.psfFlux.where(flux > 0))
+    for name, (_, rows) in zip(order, rubin.groupby("object"), strict=True):
+        pq.write_table(nested(rows), tmp_path / f"{name}.parquet")
+    check(tmp_path, rubin)
+    assert [len(mgp.read(rows)) for _, rows in rubin.groupby("object")] == [80, 80]
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_files_of_magnitudes_and_of_fluxes(catalogue, tmp_path, order):
+    parts = catalogue[:80], catalogue[80:160].rename(columns={"mag": "flux", "mag_err": "flux_err"})
+    for name, rows in zip(order, parts, strict=True):
+        rows.to_parquet(tmp_path / f"{name}.parquet")
+    assert list(curves(tmp_path).lc) == [describe(mgp.read(rows)) for rows in parts]
+
+
+def test_each_file_keeps_its_own_unit(catalogue, tmp_path):
+    fluxes = catalogue.rename(columns={"mag": "flux", "mag_err": "flux_err"})
+    for unit, rows in {"Jy": fluxes[:160], "mJy": fluxes[160:320]}.items():
+        Table.from_pandas(rows, units={"flux": unit}).write(tmp_path / f"{unit}.ecsv")
+    assert [lc.split("'")[-2] for lc in curves(tmp_path).lc] == ["Jy", "Jy", "mJy", "mJy"]
+
+
+@pytest.mark.parametrize("ending", ["parquet", "csv", "savetxt.csv"])
+def test_an_identifier_is_the_same_as_an_integer_and_as_a_float(catalogue, tmp_path, ending):
+    frame = catalogue.assign(object=catalogue.object + 123_456_789_012_000)
+    frame[::2].to_parquet(tmp_path / "a.parquet", index=False)
+    floats, path = frame[1::2].astype({"object": float}), tmp_path / f"b.{ending}"
+    if ending == "parquet":
+        floats.to_parquet(path)
+    else:
+        floats.to_csv(path, index=False, float_format=None if ending == "csv" else "%.18e")
+    check(tmp_path, frame)
+
+
+@pytest.mark.parametrize("rounded", [2.0**60, np.float32(2**25), "1.23457E+11"])
+def test_rounded_identifiers_are_refused(catalogue, tmp_path, rounded):
+    catalogue.assign(object=rounded).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(mgp.InputError, match="have been rounded"):
+        curves(tmp_path / "a.parquet", out=tmp_path / "out.parquet")
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_dask_dataframe_that_changed_in_its_last_partition(catalogue, tmp_path):
+    def frame():
+        return dd.from_map(pd.read_pickle, [tmp_path / "a", tmp_path / "b"], meta=catalogue[:0])
+
+    catalogue[:80].to_pickle(tmp_path / "a")
+    catalogue[80:160].to_pickle(tmp_path / "b")
+    first = curves(frame(), out=tmp_path / "out.parquet")
+    assert curves(frame(), out=tmp_path / "out.parquet").lc.tolist() == first.lc.tolist()
+    catalogue[160:240].to_pickle(tmp_path / "b")
+    with pytest.raises(mgp.InputError, match="other input"):
+        curves(frame(), out=tmp_path / "out.parquet")
+
+
+@pytest.mark.parametrize("deaths", [1, 2])
+def test_a_death_while_reading_is_not_held_against_the_partition(
+    catalogue, tmp_path, monkeypatch, deaths
+):
+    (folder := tmp_path / "parts").mkdir()
+    write_parts(catalogue, folder, 320)
+    real, left = regrouping.scatter, [WorkerDied("killed")] * deaths
+
+    def dying(partition, index, *others):
+        if index == 1 and left:
+            raise left.pop()
+        return real(partition, index, *others)
+
+    monkeypatch.setattr(regrouping, "scatter", dying)
+    if deaths > 1:
+        with pytest.raises(mgp.InputError, match=r"part1\.parquet.*Run again"):
+            curves(folder, out=tmp_path / "out.parquet")
+    check(folder, catalogue, out=tmp_path / "out.parquet")
 
 
 def test_identifiers_keep_every_character(catalogue, small_chunks, tmp_path):

@@ -8,8 +8,7 @@ from scipy.stats import false_discovery_control
 
 import multiband_gp as mgp
 from multiband_gp import catalogues
-from multiband_gp.catalogues import surveying
-from multiband_gp.catalogues.statistics import ranked
+from multiband_gp.catalogues import add_q_values, study
 from multiband_gp.periodicity.screen import screen
 
 HERE = {"period": (50, 1000), "workers": 0, "progress": False}
@@ -48,14 +47,14 @@ def test_the_screen_follows_the_full_bayes_factor(catalogue, period, amplitude):
 
 def test_each_step_is_taken_only_while_a_candidate_is_possible(catalogue, monkeypatch):
     lc = mgp.read(catalogue[catalogue.object == 5])
-    monkeypatch.setattr(surveying.screening, "PASS_ABOVE", -np.inf)
-    row = surveying.search_object(lc, 0, period=(50, 1000))
+    monkeypatch.setattr(study.screening, "PASS_ABOVE", -np.inf)
+    row = study.Study((50, 1000)).row(lc, 0)
     assert (row["search"], row["false_alarm_kind"]) == ("coherent", "bound")
     assert row["false_alarm_probability"] == min(1, np.exp(-row["ln_bayes_factor"]))
-    monkeypatch.setattr(surveying, "CALIBRATE_ABOVE", -np.inf)
-    row = surveying.search_object(lc, 0, period=(50, 1000))
+    monkeypatch.setattr(study, "CALIBRATE_ABOVE", -np.inf)
+    row = study.Study((50, 1000)).row(lc, 0)
     assert (row["search"], row["false_alarm_kind"]) == ("full", "calibrated")
-    full = surveying.search_object(lc, 0, period=(50, 1000), screen=False)
+    full = study.Study((50, 1000), screen=False).row(lc, 0)
     assert full["search"] == "full"
     assert full["false_alarm_probability"] == row["false_alarm_probability"]
 
@@ -81,15 +80,15 @@ def test_a_catalogue_of_only_bad_objects_still_has_its_rows(catalogue, tmp_path)
 def test_resuming_and_refusing(catalogue, tmp_path, monkeypatch):
     source, out = tmp_path / "quasars.parquet", tmp_path / "results.parquet"
     catalogue[catalogue.object > 6].to_parquet(source)
-    whole, real, done = mgp.survey(source, **HERE), surveying.search_object, []
+    whole, real, done = mgp.survey(source, **HERE), study.Study.row, []
 
-    def interrupted(lc, *arguments, **options):
+    def interrupted(self, lc, seed):
         done.append(lc.name)
         if len(done) == 5:
             raise KeyboardInterrupt
-        return real(lc, *arguments, **options)
+        return real(self, lc, seed)
 
-    monkeypatch.setattr(surveying, "search_object", interrupted)
+    monkeypatch.setattr(study.Study, "row", interrupted)
     with pytest.raises(KeyboardInterrupt):
         mgp.survey(source, out=out, **HERE)
     assert not out.exists()
@@ -106,13 +105,44 @@ def test_resuming_and_refusing(catalogue, tmp_path, monkeypatch):
     )
 
 
-def test_other_files_are_never_replaced(catalogue, tmp_path):
-    catalogue.to_parquet(path := tmp_path / "mine.parquet")
-    with pytest.raises(mgp.InputError, match="not a survey's result"):
-        mgp.survey(catalogue, out=path, **HERE)
-    with pytest.raises(mgp.InputError, match="catalogue itself"):
-        mgp.survey(path, out=path, overwrite=True, **HERE)
-    assert_frame_equal(pd.read_parquet(path), catalogue)
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_an_input_is_never_replaced(catalogue, tmp_path, overwrite):
+    mine = catalogue.assign(status="seen", n_points=1)
+    mine[:480].to_parquet(path := tmp_path / "part0.parquet")
+    mine[480:].to_parquet(tmp_path / "part1.parquet")
+    before = path.read_bytes()
+    for source in (tmp_path, path, mine):
+        with pytest.raises(mgp.InputError, match="not a survey's result") as refusal:
+            mgp.survey(source, out=path, overwrite=overwrite, **HERE)
+        assert "overwrite" not in str(refusal.value).replace(str(path), "")
+    assert path.read_bytes() == before
+
+
+def test_a_second_run_at_one_output_is_refused(catalogue, tmp_path, monkeypatch):
+    out, real, refused = tmp_path / "out.parquet", study.Study.row, []
+
+    def with_a_rival(self, lc, seed):
+        for overwrite in (False, True):
+            with pytest.raises(mgp.InputError, match="Another run"):
+                mgp.survey(catalogue[-80:], out=out, overwrite=overwrite, **HERE)
+            refused.append(lc.name)
+        return real(self, lc, seed)
+
+    monkeypatch.setattr(study.Study, "row", with_a_rival)
+    mgp.survey(catalogue[80:160], out=out, **HERE)
+    assert refused == ["2", "2"]
+    assert pd.read_parquet(out)[["object", "status"]].to_numpy().tolist() == [[2, "ok"]]
+
+
+def test_a_slow_object_is_stopped_and_costs_the_others_nothing(catalogue, clean):
+    random = np.random.default_rng(0)
+    time = np.sort(random.uniform(55_000, 58_000, 20_000))
+    slow = mgp.LightCurve(time, np.sin(time / 20) + random.normal(size=len(time)), 1.0)
+    curves = {"slow": slow, "5": mgp.read(catalogue, object=5)}
+    table = mgp.survey(curves, budget=0.3, **HERE).set_index("object")
+    assert table.status["slow"].startswith("over budget")
+    assert table.attrs["trials"] == 1
+    assert table.ln_bayes_factor["5"] == clean.set_index("object").ln_bayes_factor[5]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +154,8 @@ def test_other_files_are_never_replaced(catalogue, tmp_path):
         {"out": "a.csv"},
         {"trials": 0},
         {"priors": 3},
+        {"budget": 0},
+        {"objects_by": "night"},
     ],
 )
 def test_bad_settings_are_refused_before_any_work(catalogue, option, tmp_path):
@@ -134,15 +166,17 @@ def test_bad_settings_are_refused_before_any_work(catalogue, option, tmp_path):
 
 @given(st.lists(st.floats(1e-300, 1), min_size=1, max_size=40), st.integers(0, 30))
 def test_q_values_are_benjamini_and_hochberg(listed, unlisted):
-    expected = false_discovery_control(listed + [1.0] * unlisted)[: len(listed)]
+    trials = len(listed) + unlisted
+    rates = {p: p * trials / sum(other <= p for other in listed) for p in listed}
+    expected = [min(1, *(rate for level, rate in rates.items() if level >= p)) for p in listed]
     assert catalogues.q_values(np.array(listed), len(listed) + unlisted) == pytest.approx(expected)
 
 
 def test_verdicts_count_the_trials():
     columns = {"false_alarm_probability": [1e-5, 1e-9, 1e-9, 0.5], "cycles": [9, 9, 2, 9]}
     table = pd.DataFrame(columns).assign(ln_bayes_factor=[9, 20, 19, 0])
-    assert list(ranked(table).verdict) == ["periodic", "candidate", "periodic", "no evidence"]
-    among_many = ranked(table, 100_000)
+    assert list(add_q_values(table).verdict) == ["periodic", "candidate", "periodic", "no evidence"]
+    among_many = add_q_values(table, 100_000)
     assert list(among_many.verdict) == ["periodic", "candidate", "candidate", "no evidence"]
     assert list(among_many.discovery) == [True, True, False, False]
 

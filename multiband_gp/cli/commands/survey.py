@@ -1,7 +1,7 @@
 """Search every object of a catalogue for periods, and count the false discoveries.
 
-TABLE is a long or nested table (Parquet or CSV; a file, several, or a folder), or a folder with
-files for each object. After an interruption, the same command resumes.
+TABLE is a long or nested table (Parquet or CSV; a file, several, a folder or HATS), or a folder
+with files for each object. After an interruption, the same command resumes.
 """
 
 import sys
@@ -22,6 +22,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-screen", action="store_true", help="search every object in full")
     parser.add_argument(
         "--trials", type=int, metavar="N", help="the catalogue was picked from N objects"
+    )
+    parser.add_argument(
+        "--budget", type=float, metavar="SECONDS", help="the most work for one object (60)"
+    )
+    parser.add_argument(
+        "--objects-by",
+        choices=("file", "name", "folder"),
+        help="what makes an object among files, where their paths do not show it",
     )
     parser.add_argument(
         "--figures", type=Path, metavar="DIR", help="draw a summary and the top candidates here"
@@ -48,7 +56,8 @@ def run(arguments: Namespace) -> None:
             screen=not arguments.no_screen,
             progress=not arguments.no_progress,
             **options.picked(arguments, "out", "overwrite", "period", "trials", "figures", "top"),
-            **options.picked(arguments, "seed", "workers", "scheduler"),
+            **options.picked(arguments, "seed", "workers", "scheduler", "objects_by"),
+            **({} if arguments.budget is None else {"budget": arguments.budget}),
             **options.reading(arguments),
         )
     summary = Summary(table, arguments.top)

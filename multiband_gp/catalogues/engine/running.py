@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-import hashlib
 import heapq
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
-from multiband_gp.catalogues import regrouping
-from multiband_gp.catalogues.cluster import Pool, Task, WorkerDied
-from multiband_gp.catalogues.partitions import CHUNK_ROWS, InMemory
-from multiband_gp.catalogues.reading import Reader, reason
-from multiband_gp.catalogues.sources import Objects, Rows
-from multiband_gp.catalogues.workspace import SETTINGS, Workspace
-from multiband_gp.data import Layout, LightCurve
+from multiband_gp.catalogues.engine import regrouping
+from multiband_gp.catalogues.engine.cluster import Pool, Task, WorkerDied
+from multiband_gp.catalogues.engine.jobs import (
+    OK,
+    Job,
+    Loader,
+    Row,
+    object_seed,
+    reason,
+    run_object,
+)
+from multiband_gp.catalogues.engine.partitions import CHUNK_ROWS, InMemory
+from multiband_gp.catalogues.engine.reading import Reader
+from multiband_gp.catalogues.engine.regrouping import Scattered, Template
+from multiband_gp.catalogues.engine.sources import Objects, Rows
+from multiband_gp.catalogues.engine.workspace import SETTINGS, Workspace
+from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.periodicity import search
-from multiband_gp.periodicity.screen import screen
-from multiband_gp.solvers import threads
+from multiband_gp.progress import Progress
 
-OK = "ok"
 _MOST_BUCKETS = 4096
-
-Row = dict[str, Any]
-Job = Callable[[LightCurve, int], Row]
-"""From a light curve and its own seed to the columns of its row."""
-Loaders = dict[str, Callable[[], LightCurve]]
+_TYPICAL_ROWS = 300
 
 
 class Piece(NamedTuple):
@@ -41,56 +41,34 @@ class Piece(NamedTuple):
 
     key: str
     names: list[str]
-    load: Callable[[], Loaders]
+    load: Callable[[], dict[str, Loader]]
 
 
-def object_seed(seed: int, name: str) -> int:
-    """An object's seed, which depends on nothing but the run's seed and its identifier."""
-    return int.from_bytes(hashlib.sha256(f"{seed} {name}".encode()).digest()[:6], "big")
+def _load_rows(template: Template, space: Workspace, bucket: int, piece: int) -> dict[str, Loader]:
+    column = template.object_column
+    found = regrouping.piece_tables(space, bucket, piece, column)
+    return {name: partial(template.reader.from_tables, name, found[name], column) for name in found}
 
 
-def _load_rows(reader: Reader, layout: Layout, folder: Path, bucket: int, piece: int) -> Loaders:
-    frames = regrouping.piece_rows(folder, bucket, piece)
-    return {name: partial(reader.from_rows, name, rows, layout) for name, rows in frames.items()}
+def _load_members(
+    reader: Reader, members: Mapping[str, LightCurve | list[Path]]
+) -> dict[str, Loader]:
+    return {
+        name: partial(member.with_name, name)
+        if isinstance(member, LightCurve)
+        else partial(reader.from_files, name, member)
+        for name, member in members.items()
+    }
 
 
-def _load_members(reader: Reader, members: dict[str, Any]) -> Loaders:
-    def load(name: str, member: Any) -> LightCurve:
-        if not isinstance(member, LightCurve):
-            return reader.from_files(name, member)
-        columns = member.time, member.value, member.error, member.band
-        return LightCurve(*columns, survey=member.survey, unit=member.unit, name=name)
-
-    return {name: partial(load, name, member) for name, member in members.items()}
+def run_piece(job: Job, piece: Piece, seed: int, budget: float) -> list[Row]:
+    loaders = piece.load()
+    return [run_object(job, name, loaders.get(name), seed, budget) for name in piece.names]
 
 
-def run_piece(job: Job, piece: Piece, seed: int) -> list[Row]:
-    loaders, rows = piece.load(), []
-    for name in piece.names:
-        row: Row = {"object": name, "status": OK}
-        try:
-            if name not in loaders:
-                raise InputError("there are no rows")
-            lc = loaders[name]()
-            row["n_points"] = len(lc)
-            with threads(1):
-                row |= job(lc, object_seed(seed, name))
-        except Exception as error:
-            row["status"] = reason(error)
-        rows.append(row)
-    return rows
-
-
-def _compile(piece: Piece) -> None:
-    """Fill the cache of compiled code for this catalogue's bands, with a rough search."""
-    for load in piece.load().values():
-        with suppress(Exception), threads(1):
-            lc = load()
-            lc = lc[np.unique(np.linspace(0, len(lc) - 1, 64).astype(int))]
-            period = lc.span / 4, lc.span / 2
-            screen(lc, period=period)
-            search(lc, period=period, tolerance=1.0, progress=False)
-            return
+def _run_once(job: Job, piece: Piece, budget: float) -> None:
+    """Do the job for the first object that allows it."""
+    any(run_object(job, *each, 0, budget)["status"] == OK for each in piece.load().items())
 
 
 class Run:
@@ -102,91 +80,103 @@ class Run:
         reader: Reader,
         pool: Pool,
         space: Workspace,
-        progress: bool,
+        budget: float,
+        warm_up: Job | None,
+        progress: Progress,
     ) -> None:
         self._catalogue, self._reader, self._pool, self._space = catalogue, reader, pool, space
-        self._progress, self._compiled = progress, False
+        self._budget, self._warm_up, self._progress = budget, warm_up, progress
         self.incomplete: dict[str, str] = {}
         """The objects that lost rows, or may have, and why."""
         self.losses: list[str] = []
         """What was lost without a known object."""
         self._buckets = 0
-        self._check_shared(space.folder / f"{SETTINGS}.json")
         if isinstance(catalogue, Rows):
+            self._check_shared(space.folder / f"{SETTINGS}.json")
             self._regroup(catalogue)
 
     def _check_shared(self, path: Path) -> None:
-        if isinstance(self._catalogue, Rows):
-            ((_, seen),) = self._pool.run([(None, Path.exists, (path,))])
-            if seen is not True:
-                raise InputError(
-                    f"The workers cannot see {path.parent}; give an output (--out) "
-                    "on a file system that they share."
-                )
+        if self._pool.call(Path.exists, path) is not True:
+            raise InputError(
+                f"The workers cannot see {path.parent}; give an output (--out) "
+                "on a file system that they share."
+            )
 
     def _bar(self, label: str, total: int, done: int, unit: str) -> tqdm:
-        # A batch system's log gets a line now and then, not ten a second.
-        interval = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30
+        watched = sys.stderr.isatty() or "ipykernel" in sys.modules
         return tqdm(
             desc=label,
             total=total,
             initial=done,
             unit=f" {unit}",
-            disable=not self._progress or done == total,
-            mininterval=interval,
+            disable=not (watched if self._progress is None else self._progress) or done == total,
+            # A batch system's log gets a line now and then, not ten a second.
+            mininterval=0.2 if watched else 30,
             maxinterval=60,
             smoothing=0,
         )
 
-    def _complete(
-        self, label: str, tasks: list[Task], pool: Pool
-    ) -> Iterator[tuple[str, Exception]]:
-        """Run the tasks that have no record yet, and hand back the failures."""
-        pending = [task for task in tasks if task[0] not in self._space]
+    def _complete(self, label: str, tasks: list[Task[str]], pool: Pool) -> dict[str, Exception]:
+        """Run the tasks that have no record yet, and hand back the failures.
+
+        What fails is tried again alone, since the fault may have been a worker's or a neighbour's.
+        """
+        pending = {task[0]: task for task in tasks if task[0] not in self._space}
+        failures = {}
         with self._bar(label, len(tasks), len(tasks) - len(pending), "parts") as bar:
-            for key, result in pool.run(pending):
-                if isinstance(result, Exception):
-                    yield key, result
-                else:
+            for key, result in pool.run(list(pending.values())):
+                if not isinstance(result, Exception) and "error" not in result:
                     self._space[key] = result
+                    del pending[key]
                 bar.update()
+        for key, function, arguments in pending.values():
+            if isinstance(result := pool.call(function, *arguments), Exception):
+                failures[key] = result
+            else:
+                self._space[key] = result
+        return failures
 
     def _regroup(self, rows: Rows) -> None:
         space, total = self._space, sum(partition.rows for partition in rows.partitions)
         self._buckets = min(total // CHUNK_ROWS + 1, _MOST_BUCKETS)
-        shared = rows.layout.object, rows.columns, self._buckets, space.folder
-        tasks: list[Task] = []
-        lazy, pool = False, self._pool
-        for index, part in enumerate(rows.partitions):
-            arguments: tuple[Any, ...] = part, index, *shared
-            if isinstance(part, InMemory):
-                if lazy := hasattr(part.source, "dask"):
-                    arguments = replace(part, source=None), index, *shared, part.source
-                else:
-                    pool = Pool()  # Sending the rows would cost more than sorting them here.
-            tasks.append((f"partition-{index}", regrouping.scatter, arguments))
-        for key, error in self._complete("reading", tasks, pool):
-            if not (lazy or isinstance(error, WorkerDied)):
-                raise error
-            space[key] = {"files": [], "nameless": 0, "ends": [], "error": reason(error)}
-
-        reports = [space[key] for key, *_ in tasks]
+        reports = self._scatter(rows)
         files = [file for report in reports for file in report["files"]]
         if not files:
             errors = [report["error"] for report in reports if "error" in report]
+            space.forget_all()
             raise InputError(f"No object could be read: {(errors or ['none has a name'])[0]}")
-        size = _piece_size(total / 300)
-        collecting: list[Task] = [
+        size = _piece_size(total / _TYPICAL_ROWS)
+        collecting: list[Task[str]] = [
             (f"bucket-{bucket}", regrouping.collect, (bucket, files, size, space.folder))
             for bucket in range(self._buckets)
         ]
-        for _, error in self._complete("grouping", collecting, self._pool):
+        for error in self._complete("grouping", collecting, self._pool).values():
             raise error
         for file in files:
             (space.folder / file).unlink(missing_ok=True)
         self._note_losses(rows, reports)
 
-    def _note_losses(self, rows: Rows, reports: list[Row]) -> None:
+    def _scatter(self, rows: Rows) -> list[Scattered]:
+        parts = {f"partition-{index}": part for index, part in enumerate(rows.partitions)}
+        shared = rows.template, self._buckets, self._space
+        tasks: list[Task[str]] = [
+            (key, regrouping.scatter, (part, index, *shared, *rows.tasks[index : index + 1]))
+            for index, (key, part) in enumerate(parts.items())
+        ]
+        # Sending rows that are in memory would cost more than sorting them here.
+        pool = Pool() if isinstance(rows.partitions[0], InMemory) else self._pool
+        for key, error in self._complete("reading", tasks, pool).items():
+            if isinstance(error, WorkerDied | MemoryError):
+                raise InputError(
+                    f"Reading {parts[key].label} failed ({reason(error)}). Run again to resume, "
+                    "with more memory for each worker if need be."
+                )
+            if not rows.tasks:
+                raise error
+            self._space[key] = Scattered(files=[], nameless=0, ends=[], error=reason(error))
+        return [self._space[key] for key in parts]
+
+    def _note_losses(self, rows: Rows, reports: list[Scattered]) -> None:
         if nameless := sum(report["nameless"] for report in reports):
             self.losses.append(f"{nameless:,} rows name no object")
         for index, (partition, report) in enumerate(zip(rows.partitions, reports, strict=True)):
@@ -201,7 +191,7 @@ class Run:
             divided = sum(self._space[f"bucket-{b}"]["divided"] for b in range(self._buckets))
             suspects = report["ends"][-1:]
             if 2 * divided > sum(1 for _ in self.names()):
-                suspects = self.names()
+                suspects = list(self.names())
             elif divided:
                 suspects += reports[index - 1]["ends"][-1:] if index else []
                 suspects += reports[index + 1]["ends"][:1] if index + 1 < len(reports) else []
@@ -222,11 +212,9 @@ class Run:
                 some = dict(members[first : first + size])
                 yield Piece(f"0/{first}", list(some), partial(_load_members, self._reader, some))
             return
-        # Each piece's rows are one object's, so cleaning needs no identifier.
-        layout = replace(self._catalogue.layout, object=None)
         for bucket in range(self._buckets):
             for index, names in enumerate(self._space[f"bucket-{bucket}"]["pieces"]):
-                load = partial(_load_rows, self._reader, layout, self._space.folder, bucket, index)
+                load = partial(_load_rows, self._catalogue.template, self._space, bucket, index)
                 yield Piece(f"{bucket}/{index}", names, load)
 
     def names(self) -> Iterator[str]:
@@ -256,8 +244,10 @@ class Run:
             return (piece for piece in self._pieces(only) if f"{label}/{piece.key}" not in space)
 
         total, left = (sum(len(p.names) for p in some) for some in (self._pieces(only), pending()))
-        if left and self._pool.size > 1 and not self._compiled:
-            self._compiled = bool(list(self._pool.run([(None, _compile, (next(pending()),))])))
+        # One worker compiles, and the others find its code in the cache.
+        if left and self._pool.size > 1 and self._warm_up:
+            self._pool.call(_run_once, self._warm_up, next(pending()), self._budget)
+            self._warm_up = None
         with self._bar(label, total, total - left, "objects") as bar:
             for piece, rows in self._results(job, pending(), seed):
                 space[f"{label}/{piece.key}"] = rows
@@ -268,7 +258,8 @@ class Run:
         self, job: Job, pieces: Iterable[Piece], seed: int
     ) -> Iterator[tuple[Piece, list[Row]]]:
         fatal = []
-        for piece, result in self._pool.run((p, run_piece, (job, p, seed)) for p in pieces):
+        tasks = ((piece, run_piece, (job, piece, seed, self._budget)) for piece in pieces)
+        for piece, result in self._pool.run(tasks):
             if isinstance(result, WorkerDied):
                 fatal.append(piece)
             elif isinstance(result, Exception):
@@ -279,8 +270,8 @@ class Run:
         for piece in fatal:
             rows: list[Row] = []
             for name in piece.names:
-                alone = job, piece._replace(names=[name]), seed
-                ((_, result),) = self._pool.run([(name, run_piece, alone)])
+                alone = piece._replace(names=[name])
+                result = self._pool.call(run_piece, job, alone, seed, self._budget)
                 failed = isinstance(result, Exception)
                 rows += [{"object": name, "status": reason(result)}] if failed else result
             yield piece, rows

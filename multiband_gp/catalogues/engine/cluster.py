@@ -11,10 +11,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from multiband_gp.catalogues.engine.partitions import Lazy
 from multiband_gp.errors import InputError
+from multiband_gp.extras import require
 from multiband_gp.solvers import thread_count
+
+if TYPE_CHECKING:
+    from distributed import Client, Future, Security
 
 LOOPBACK = "127.0.0.1"
 _STARTUP_SECONDS = 300
@@ -23,9 +28,11 @@ _WORKER_SETTINGS = {
     # Dask's sampling profiler takes the GIL from the search a hundred times a second.
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
     "DASK_LOGGING__DISTRIBUTED": "error",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
 }
 
-Task = tuple[Any, Callable[..., Any], tuple[Any, ...]]
+Key = TypeVar("Key")
+Task = tuple[Key, Callable[..., object], tuple[object, ...]]
 """A key, a function and its arguments."""
 
 
@@ -36,44 +43,48 @@ class WorkerDied(RuntimeError):
 class Pool:
     """Runs tasks in this process."""
 
-    size = 1
+    @property
+    def size(self) -> int:
+        return 1
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Any, Any]]:
+    def run(self, tasks: Iterable[Task[Key]]) -> Iterator[tuple[Key, Any]]:
         """Each task's key with its result, or with the exception that it raised, in any order."""
         for key, function, arguments in tasks:
             try:
                 given = [
-                    a.compute(scheduler="synchronous") if _is_lazy(a) else a for a in arguments
+                    a.compute(scheduler="synchronous") if isinstance(a, Lazy) else a
+                    for a in arguments
                 ]
                 result = function(*given)
             except Exception as error:
                 result = error
             yield key, result
 
-
-def _is_lazy(argument: Any) -> bool:
-    return hasattr(argument, "__dask_graph__")
+    def call(self, function: Callable[..., object], *arguments: object) -> Any:
+        """The result of one task, or the exception that it raised."""
+        ((_, result),) = self.run([(None, function, arguments)])
+        return result
 
 
 class DaskPool(Pool):
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Client) -> None:
         self.client = client
 
     @property
-    def size(self) -> int:  # type: ignore[override]
+    def size(self) -> int:
         return sum(self.client.nthreads().values())
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Any, Any]]:
+    def run(self, tasks: Iterable[Task[Key]]) -> Iterator[tuple[Key, Any]]:
         """Only a few tasks a worker are out at once, so the scheduler's memory stays flat."""
         from distributed import KilledWorker, as_completed
 
         waiting = iter(tasks)
-        keys: dict[Any, Any] = {}
+        keys: dict[Future, Key] = {}
         running = as_completed(loop=self.client.loop)
 
         def top_up() -> None:
             for key, function, arguments in islice(waiting, max(4 * self.size + 16 - len(keys), 0)):
-                given = [self.client.compute(a) if _is_lazy(a) else a for a in arguments]
+                given = [self.client.compute(a) if isinstance(a, Lazy) else a for a in arguments]
                 future = self.client.submit(function, *given, pure=False)
                 keys[future] = key
                 running.add(future)
@@ -95,7 +106,7 @@ class DaskPool(Pool):
 
 
 @contextmanager
-def open_pool(scheduler: Any, workers: int | None) -> Iterator[Pool]:
+def open_pool(scheduler: str | Client | None, workers: int | None) -> Iterator[Pool]:
     """The cluster at an address or behind a ``Client``; else ``workers`` processes of our own."""
     if workers is not None and scheduler is not None:
         raise InputError("Give a number of workers or a scheduler, not both.")
@@ -105,12 +116,11 @@ def open_pool(scheduler: Any, workers: int | None) -> Iterator[Pool]:
         yield Pool()
         return
     try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "Surveys run on Dask: pip install 'multiband_gp[survey]', "
-            "or give workers=0 (--workers 0) to run in this process."
-        ) from None
+        require("distributed")
+    except ModuleNotFoundError as error:
+        raise InputError(f"{error}. Or give workers=0 (--workers 0) to use this process.") from None
+    from distributed import Client
+
     with ExitStack() as stack:
         if scheduler is None:
             client = stack.enter_context(_local_client(workers or thread_count()))
@@ -128,20 +138,26 @@ def open_pool(scheduler: Any, workers: int | None) -> Iterator[Pool]:
 
 
 @contextmanager
-def _local_client(count: int) -> Iterator[Any]:
-    from distributed import Client, LocalCluster
+def _local_client(count: int) -> Iterator[Client]:
+    """Every user of a machine can reach its loopback, so only our own credentials get in."""
+    require("cryptography")
+    import dask
+    from distributed import Client, LocalCluster, Security
 
+    security = Security.temporary()
     # Dask serves HTTP even with no dashboard, on every interface unless it is told otherwise.
-    private = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
-    with (
-        LocalCluster(
-            n_workers=0, host=LOOPBACK, scheduler_kwargs=private, silence_logs=logging.CRITICAL
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-        ExitStack() as workers,
-    ):
+    with dask.config.set({"distributed.scheduler.http.routes": []}):
+        cluster = LocalCluster(
+            n_workers=0,
+            host=LOOPBACK,
+            protocol="tls://",
+            security=security,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+        )
+    with cluster, Client(cluster, set_as_default=False) as client, ExitStack() as workers:
         for _ in range(count):
-            workers.enter_context(_Worker(cluster.scheduler_address))
+            workers.enter_context(_Worker(cluster.scheduler_address, security))
         client.wait_for_workers(count, timeout=_STARTUP_SECONDS)
         yield client
 
@@ -153,21 +169,31 @@ class _Worker(threading.Thread):
     These do not, and they leave when the scheduler does, even if this process is killed.
     """
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, security: Security) -> None:
         super().__init__(daemon=True)
+        # Other users can read a process's command line, but not its environment.
+        self._environment = {
+            **os.environ,
+            **_WORKER_SETTINGS,
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+            "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
+            "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": security.tls_ca_file,
+            "DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT": security.tls_worker_cert,
+            "DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY": security.tls_worker_key,
+        }
         self._command = [
             *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", address),
             *("--host", LOOPBACK, "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
-            *("--no-nanny", "--nthreads", "1", "--memory-limit", "0", "--death-timeout", "60"),
+            *("--protocol", "tls", "--no-nanny", "--nthreads", "1", "--memory-limit", "0"),
+            *("--death-timeout", "60"),
         ]
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._process = self._launch()
 
     def _launch(self) -> subprocess.Popen[bytes]:
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
         return subprocess.Popen(
             self._command,
-            env={**os.environ, **_WORKER_SETTINGS, "PYTHONPATH": path},
+            env=self._environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             # Ctrl-C is for this process, which then ends the workers quietly.

@@ -7,22 +7,22 @@ import csv
 import gzip
 import io
 import lzma
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple, Protocol, runtime_checkable
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from multiband_gp.catalogues.engine.identifiers import exact, identifiers
 from multiband_gp.data import (
     Shape,
     Table,
     as_table,
-    cells,
     column_names,
     load_file,
     load_text,
@@ -33,9 +33,18 @@ from multiband_gp.data import (
 CHUNK_ROWS = 200_000
 _CHUNK_CHARACTERS = 8_000_000
 _HEAD_LINES = 2_000
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TEXT_ENDINGS = {".csv", ".tsv", ".txt", ".dat"}
 _PARQUET_ENDINGS = {".parquet", ".parq", ".pq"}
+
+
+@runtime_checkable
+class Lazy(Protocol):
+    """A Dask task that makes a DataFrame."""
+
+    def __dask_graph__(self) -> object: ...
+
+    def compute(self, *, scheduler: str) -> pd.DataFrame: ...
 
 
 class Chunk(NamedTuple):
@@ -61,14 +70,15 @@ class Partition:
         return []
 
 
-def _flattened(source: pd.DataFrame | pa.Table, object_column: str | None) -> Chunk:
+def _flattened(source: Table | pd.DataFrame | pa.Table, object_column: str | None) -> Chunk:
+    if isinstance(source, Table):
+        return Chunk(source)
     if isinstance(source, pd.DataFrame):
         listed = source.get(object_column)
         if listed is None and object_column in source.index.names:
             listed = source.index.to_frame()[object_column] if object_column else None
     elif object_column in source.column_names:
-        # With one blank among them, pandas would round long identifiers to floats.
-        text = source[object_column].cast(pa.string())
+        text = exact(source[object_column])
         place = source.column_names.index(object_column)
         source = source.set_column(place, object_column, text).replace_schema_metadata()
         listed = text.to_pandas()
@@ -79,9 +89,7 @@ def _flattened(source: pd.DataFrame | pa.Table, object_column: str | None) -> Ch
 
 @dataclass(frozen=True)
 class InMemory(Partition):
-    """A DataFrame or an Arrow table; for a Dask DataFrame, the task that makes one."""
-
-    source: Any
+    source: Table | pd.DataFrame | pa.Table
 
     def chunks(self, object_column: str | None) -> Iterator[Chunk]:
         yield _flattened(self.source, object_column)
@@ -113,16 +121,20 @@ class RowGroups(File):
 
     groups: tuple[int, ...] = ()
     batch_size: int = CHUNK_ROWS
+    skipped: frozenset[str] = frozenset()
+    """Columns that are not read."""
 
     def _chunks(self, object_column: str | None) -> Iterator[Chunk]:
         with pq.ParquetFile(self.path, pre_buffer=False) as file:
-            for batch in file.iter_batches(self.batch_size, self.groups, use_threads=False):
+            columns = [name for name in file.schema_arrow.names if name not in self.skipped]
+            for batch in file.iter_batches(self.batch_size, self.groups, columns, False):
                 yield _flattened(pa.Table.from_batches([batch]), object_column)
 
     def salvage(self, object_column: str) -> list[str]:
-        with suppress(OSError, KeyError, pa.ArrowException), pq.ParquetFile(self.path) as file:
+        faults = OSError, KeyError, ValueError, pa.ArrowException
+        with suppress(*faults), pq.ParquetFile(self.path) as file:
             column = file.read_row_groups(self.groups, [object_column])[object_column]
-            return list(cells.labels(column.unique().cast(pa.string()).to_pandas()).categories)
+            return list(identifiers(exact(column).to_pandas()).categories)
         return super().salvage(object_column)
 
 
