@@ -6,6 +6,7 @@ import json
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,17 +20,26 @@ _COLUMN_ROLES = ("time", "value", "error", "band", "survey", "object")
 
 def add_reading(parser: ArgumentParser) -> Any:
     """The flags for any table; ``reading`` reads them back. Returns the group to add others to."""
-    group = parser.add_argument_group("columns, where they are not recognised")
+    group = parser.add_argument_group(
+        "columns, where they are not recognised",
+        "Give a flag once, or once for each file; an empty name leaves a file to be recognised.",
+    )
     for role in _COLUMN_ROLES:
-        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of the {role}")
+        group.add_argument(
+            f"--{role}-column", action="append", metavar="NAME", help=f"the column of the {role}"
+        )
     group.add_argument(
         "--columns",
         type=names,
+        action="append",
         metavar="ROLES",
         help="every column's role, in order: band,time,mag,error or time,-,flux:g,error:g",
     )
     group = parser.add_argument_group("how to read the files")
-    group.add_argument("--unit", help="the unit of values that have none: mag, mJy, ...")
+    group.add_argument("--unit", help="the unit of values that have none: mag, Vega, mJy, ...")
+    group.add_argument(
+        "--time-unit", metavar="UNIT", help="the unit of times that have none: s, ks, min, h, d, yr"
+    )
     group.add_argument(
         "--time-offset",
         type=float,
@@ -49,11 +59,21 @@ def add_reading(parser: ArgumentParser) -> Any:
 def reading(arguments: Namespace) -> dict[str, Any]:
     """The options of ``read`` that the flags of ``add_reading`` ask for."""
     named = {role: getattr(arguments, f"{role}_column") for role in _COLUMN_ROLES}
-    named = {role: column for role, column in named.items() if column is not None}
+    named = {role: given for role, given in named.items() if given}
     if named and arguments.columns:
         raise InputError(f"Give --columns or --{next(iter(named))}-column, not both.")
-    same = "unit", "time_offset", "date_order", "default_error", "keep_flagged"
-    return {"columns": arguments.columns or named or None, **picked(arguments, *same)}
+    count = max(map(len, named.values()), default=0)
+    if any(len(given) not in (1, count) for given in named.values()):
+        raise InputError("Give each of the --*-column flags once, or once for each file.")
+    each = [roles if any(roles) else None for roles in arguments.columns or ()] or [
+        {role: name for role, given in named.items() if (name := given[at % len(given)])}
+        for at in range(count)
+    ]
+    options = picked(arguments, "time_offset", "date_order", "default_error", "keep_flagged")
+    for option in ("unit", "time_unit"):
+        if (text := getattr(arguments, option)) is not None:
+            options[option] = names(text) if "," in text else text
+    return {"columns": each if len(each) > 1 else next(iter(each), None), **options}
 
 
 def picked(arguments: Namespace, *flags: str) -> dict[str, Any]:
@@ -72,6 +92,16 @@ def add_files(parser: ArgumentParser, *, required: bool = True) -> None:
     group = add_reading(parser)
     group.add_argument("--band", type=names, metavar="NAMES", help="each file's band: g,r,i")
     group.add_argument("--survey", type=names, metavar="NAMES", help="each file's survey")
+    group.add_argument(
+        "--time-system", type=names, metavar="NAMES", help="each file's: MJD, HJD or BJD_TDB"
+    )
+    group.add_argument(
+        "--position",
+        nargs=2,
+        type=float,
+        metavar=("RA", "DEC"),
+        help="the source's, in degrees; times are then put on BJD_TDB",
+    )
     group = parser.add_argument_group("selection")
     group.add_argument(
         "--object", type=names, metavar="ID", help="one source, from a file of several"
@@ -88,13 +118,17 @@ def read_files(arguments: Namespace) -> LightCurve:
     """The light curve that the arguments of ``add_files`` describe."""
     from multiband_gp.data import read
 
-    lc = read(
-        *arguments.files, **reading(arguments), **picked(arguments, "band", "survey", "object")
-    )
+    about = picked(arguments, "band", "survey", "object", "time_system", "position")
+    lc = read(*arguments.files, **reading(arguments), **about)
     with naming(arguments.files):
         if arguments.bands or arguments.time_range or arguments.surveys:
             lc = lc.select(arguments.bands, arguments.time_range, arguments.surveys)
         return lc if arguments.bin is None else lc.bin(arguments.bin)
+
+
+def origins(lc: LightCurve) -> dict[str, object]:
+    """How the files were read, for a command's JSON."""
+    return {"time_system": lc.time_system or None, "origins": list(map(asdict, lc.origins))}
 
 
 def add_seed(parser: ArgumentParser) -> None:

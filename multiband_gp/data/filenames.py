@@ -20,11 +20,17 @@ _LINES = {
 }
 # Alone, these are more often a part, a version or an abbreviation than a filter.
 _DOUBTFUL = re.compile(r"[bcow]|[ST][A-Z]|C[VR]|[ugri]p|zs|M2|Kepler|TESS|\d+[a-zA-Z]{0,2}")
-_CONSTELLATIONS = re.compile(
+CONSTELLATIONS = re.compile(
     "And|Ant|Aps|Aqr|Aql|Ara|Ari|Aur|Boo|Cae|Cam|Cnc|CVn|CMa|CMi|Cap|Car|Cas|Cen|Cep|Cet|Cha|Cir|Col|Com|"
     "CrA|CrB|Crv|Crt|Cru|Cyg|Del|Dor|Dra|Equ|Eri|For|Gem|Gru|Her|Hor|Hya|Hyi|Ind|Lac|Leo|LMi|Lep|Lib|Lup|"
     "Lyn|Lyr|Men|Mic|Mon|Mus|Nor|Oct|Oph|Ori|Pav|Peg|Per|Phe|Pic|Psc|PsA|Pup|Pyx|Ret|Sge|Sgr|Sco|Scl|Sct|"
-    "Ser|Sex|Tau|Tel|Tri|TrA|Tuc|UMa|UMi|Vel|Vir|Vol|Vul"
+    "Ser|Sex|Tau|Tel|Tri|TrA|Tuc|UMa|UMi|Vel|Vir|Vol|Vul",
+    re.I,
+)
+# A letter that starts a source's name, as in "V 404 Cyg" or "H 1743-322".
+_DESIGNATION = re.compile(rf"^[A-Z][ _-]?\d+([ _-](?i:{CONSTELLATIONS.pattern})|[-+]\d+)")
+_ENERGIES = re.compile(
+    r"(?<![\d.])(?=(\d+(?:[.p]\d+)?)(?:-|_|to)(\d+(?:[.p]\d+)?)[ _]?([kKMG]e[Vv])?)"
 )
 
 
@@ -50,9 +56,21 @@ def bands_named(names: list[str]) -> list[str | None]:
     return bands
 
 
+def energy_band(name: str, in_header: str = "") -> str:
+    """The range in "src_2-10keV"; or in "pn_2.0-10.0" if the header says "above 2 keV"."""
+    for *ends, unit in _ENERGIES.findall(name):
+        low, high = (float(end.lower().replace("p", ".")) for end in ends)
+        if low < high and (unit or in_header == f"above {low:g} keV"):
+            return f"{low:g}-{high:g} {unit[:1].replace('K', 'k') or 'k'}eV"
+    return in_header
+
+
 def _band(name: str, words: list[str], shared: set[str]) -> str | None:
     if said := _SAID_OUTRIGHT.search(name):
         return said[1] or said[2]
+    if energies := energy_band(name):
+        return energies
+    words = words[1:] if _DESIGNATION.match(name) else words
     found = [line for line, pattern in _LINES.items() if re.search(pattern, name)]
     for word, following in zip(words, [*words[1:], ""], strict=False):
         band = split_survey(re.sub(r"^(z[gri])\d$", r"\1", word))[0]
@@ -61,7 +79,7 @@ def _band(name: str, words: list[str], shared: set[str]) -> str | None:
         elif (band in ("c", "o") and "atlas" in name.lower()) or (
             is_filter(band)
             and not _DOUBTFUL.fullmatch(band)
-            and not _CONSTELLATIONS.fullmatch(following)
+            and not CONSTELLATIONS.fullmatch(following)
         ):
             found.append(band)
     return next(
@@ -80,7 +98,9 @@ def surveys_named(paths: list[Path | None], bands: list[str | None]) -> list[str
         "_".join(
             w
             for w in mine
-            if w not in shared and not (band and re.fullmatch(f"{re.escape(band)}(band)?", w))
+            if w not in shared
+            and not (band and re.fullmatch(f"{re.escape(band)}(band)?", w))
+            and not (band and band.endswith("eV") and _ENERGIES.match(w))
         )
         for mine, band in zip(words, bands, strict=True)
     ]

@@ -73,12 +73,12 @@ FILTERS = {
     "SZ": 9000,
 }
 
-# Blanton & Roweis (2007) for UBVRI and 2MASS, the WISE Explanatory Supplement, Breeveld et al.
-# (2011) for Swift, and Riello et al. (2021) for Gaia.
-_AB_MINUS_VEGA = {"U": 0.79, "B": -0.09, "V": 0.02, "R": 0.21, "I": 0.45, "Rc": 0.21, "Ic": 0.45}
-_AB_MINUS_VEGA |= {"J": 0.91, "H": 1.39, "K": 1.85, "Ks": 1.85}
-_AB_MINUS_VEGA |= {"W1": 2.699, "W2": 3.339, "W3": 5.174, "W4": 6.620}
-_AB_MINUS_VEGA |= {"UVW1": 1.51, "UVM2": 1.69, "UVW2": 1.73, "G": 0.114, "BP": 0.015, "RP": 0.356}
+# Blanton & Roweis (2007) for UBVRI and 2MASS, the flux densities of Jarrett et al. (2011) for
+# WISE, Breeveld et al. (2011) for Swift, and Riello et al. (2021) for Gaia.
+AB_MINUS_VEGA = {"U": 0.79, "B": -0.09, "V": 0.02, "R": 0.21, "I": 0.45, "Rc": 0.21, "Ic": 0.45}
+AB_MINUS_VEGA |= {"J": 0.91, "H": 1.39, "K": 1.85, "Ks": 1.85}
+AB_MINUS_VEGA |= {"W1": 2.673, "W2": 3.313, "W3": 5.148, "W4": 6.594}
+AB_MINUS_VEGA |= {"UVW1": 1.51, "UVM2": 1.69, "UVW2": 1.73, "G": 0.114, "BP": 0.015, "RP": 0.356}
 
 _ANGSTROMS = {"å": 1.0, "a": 1.0, "aa": 1.0, "nm": 10.0, "um": 1e4, "μm": 1e4, "mm": 1e7, "cm": 1e8}
 _HERTZ = {"mhz": 1e6, "ghz": 1e9, "thz": 1e12}
@@ -104,9 +104,12 @@ def split_survey(label: str) -> tuple[str, str]:
 def wavelength(band: str, among: tuple[str, ...] = ()) -> float | None:
     """The wavelength in Å of a band such as ``"g"``, ``"4.8 GHz"`` or ``"1367"``, or None.
 
-    ``among``, the light curve's bands, tells Swift's W1 and W2 from WISE's.
+    ``among``, the light curve's bands, tells Swift's W1 and W2 from WISE's, and a lensed image
+    B from the filter.
     """
     name = split_survey(band.rstrip("'′"))[0]
+    if name == "B" and ("A" in among or "A1" in among):
+        return None
     if name in FILTERS:
         return float(FILTERS[_SWIFT.get(name, name) if "M2" in among else name])
     if not (match := _MEASURE.fullmatch(band)):
@@ -126,12 +129,12 @@ def wavelength(band: str, among: tuple[str, ...] = ()) -> float | None:
 
 def ab_minus_vega(band: str) -> float:
     """What to add to a band's Vega magnitudes to make them AB."""
-    if band not in _AB_MINUS_VEGA:
+    if band not in AB_MINUS_VEGA:
         raise InputError(
             f"The magnitudes of band {band!r} are on the Vega system, whose zero point we know "
-            f"only for {', '.join(_AB_MINUS_VEGA)}; name the band (--band), or convert them first."
+            f"only for {', '.join(AB_MINUS_VEGA)}; name the band (--band), or convert them first."
         )
-    return _AB_MINUS_VEGA[band]
+    return AB_MINUS_VEGA[band]
 
 
 def by_wavelength(bands: Iterable[str]) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ RHYTHMS: dict[str, dict[str, float]] = {
 """For each instrument, its periods in the observer's days, by cause. Harmonics are not listed."""
 
 _NAMES = {
-    "fermi": r"fermi|4fgl|^lat$|^0\.1-100 gev$",
+    "fermi": r"fermi|glast|4fgl|^lat$|^0\.1-100 gev$",
     "gaia": r"gaia",
     "tess": r"tess",
     "k2": r"^k2\b|ktwo|kepler campaign",

@@ -19,8 +19,16 @@ from multiband_gp.data.inputs import Labels, as_days, as_labels, as_mask, as_mea
 from multiband_gp.data.instruments import instrument_named
 from multiband_gp.data.limits import UPPER_LIMIT, Limits
 from multiband_gp.data.ordering import canonical_order, index_series
-from multiband_gp.data.origins import Origin
-from multiband_gp.data.units import JANSKYS, MAGNITUDE, convert, is_vega, standard_unit
+from multiband_gp.data.origins import Origin, reasons
+from multiband_gp.data.time_systems import (
+    BARYCENTRIC,
+    MIXED,
+    Position,
+    as_position,
+    system_named,
+    to_barycentre,
+)
+from multiband_gp.data.units import JANSKYS, MAGNITUDE, convert, magnitude_system, standard_unit
 from multiband_gp.errors import InputError
 from multiband_gp.printing import Printable, Table
 
@@ -42,6 +50,7 @@ class _About:
     """Without the limits that are kept."""
     redshift: float = 0.0
     time_system: str = ""
+    position: Position | None = None
     vega_bands: tuple[str, ...] = ()
     origins: tuple[Origin, ...] = ()
 
@@ -103,7 +112,9 @@ class LightCurve(Printable):
     redshift: float
     """What ``rest_frame`` was given; otherwise 0."""
     time_system: str
-    """Such as ``"BJD_TDB"``, ``"HJD"``, ``"MJD"`` (as observed) or ``"mixed"``; "" if unknown."""
+    """Such as ``"BJD_TDB"``, ``"HJD_UTC"``, ``"MJD_UTC"`` or ``"mixed"``; "" if unknown."""
+    position: Position | None
+    """Right ascension and declination in degrees, if they are known."""
     vega_bands: tuple[str, ...]
     """The bands whose magnitudes are known to be on the Vega system."""
     origins: tuple[Origin, ...]
@@ -124,6 +135,7 @@ class LightCurve(Printable):
         name: str | None = None,
         dropped: Mapping[str, int] | None = None,
         time_system: str = "",
+        position: Position | None = None,
         vega_bands: Iterable[str] = (),
         origins: Iterable[Origin] = (),
     ) -> None:
@@ -145,8 +157,9 @@ class LightCurve(Printable):
                 standard_unit(stated),
                 name,
                 dict(dropped or {}),
-                time_system=time_system,
-                vega_bands=tuple(bands[1] if is_vega(stated) else vega_bands),
+                time_system=time_system if time_system == MIXED else system_named(time_system),
+                position=None if position is None else as_position(position),
+                vega_bands=tuple(bands[1] if magnitude_system(stated) == "Vega" else vega_bands),
                 origins=tuple(origins),
             ),
         )
@@ -233,13 +246,14 @@ class LightCurve(Printable):
     @cached_property
     def instruments(self) -> tuple[str, ...]:
         """Each series' key in ``RHYTHMS``, such as ``"fermi"``; empty where there is none."""
-        read = {survey: origin.instrument for origin in self.origins for survey in origin.surveys}
         # "4FGL J1555.7+1111" may name a source seen in any band, unless no band is given.
         name = str(self.name) if self.bands == (UNNAMED_BAND,) else ""
-        return tuple(
-            read.get(survey) or instrument_named(survey, self.bands[band], name)
-            for survey, band in zip(self.series_survey, self.series_band, strict=True)
-        )
+        found = []
+        for survey, place in zip(self.series_survey, self.series_band, strict=True):
+            band = self.bands[place]
+            read = (o.instrument for o in self.origins if band in o.bands and survey in o.surveys)
+            found.append(instrument_named(survey, *read, band, name))
+        return tuple(found)
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -332,6 +346,12 @@ class LightCurve(Printable):
         """The same light curve under another name."""
         return self._derive(self._points, self._limits, replace(self._about, name=name))
 
+    def with_limits_measured(self, value: ArrayLike, error: ArrayLike) -> LightCurve:
+        """With a point in place of each limit, given in the order of ``limits.time``."""
+        value, error = as_measurements(value, error, len(self.limits))
+        points = self._points.join(self._limits._replace(value=value, error=error))
+        return self._derive(points, self._limits.take(slice(0)))
+
     def drop(self, rows: ArrayLike, reason: str) -> LightCurve:
         """Without the rows of this mask, which are counted in ``dropped`` under ``reason``."""
         points = self._points.take(~np.asarray(rows, bool))
@@ -404,6 +424,19 @@ class LightCurve(Printable):
             return self
         return self._derive(self._points, self._limits, replace(self._about, redshift=0.0))
 
+    def barycentric(self) -> LightCurve:
+        """The times on BJD_TDB, if they are the observer's and ``position`` is known.
+
+        Otherwise the light curve comes back as it is.
+        """
+        if self.position is None or not self.time_system.startswith("MJD"):
+            return self
+        points, limits = (
+            rows._replace(time=to_barycentre(rows.time, self.time_system, self.position))
+            for rows in (self._points, self._limits)
+        )
+        return self._derive(points, limits, replace(self._about, time_system=BARYCENTRIC))
+
     def to_record(self) -> dict[str, Any]:
         """All of it as arrays and JSON's plain types, for ``from_record``."""
         rows = self._points.join(self._limits)
@@ -425,6 +458,7 @@ class LightCurve(Printable):
             dict(record["dropped"]),
             record.get("redshift", 0.0),
             record.get("time_system", ""),
+            as_position(record["position"]) if record.get("position") else None,
             tuple(record.get("vega_bands", ())),
             tuple(Origin(**origin) for origin in record.get("origins", ())),
         )
@@ -465,8 +499,8 @@ def _frozen(array: NDArray[Any]) -> NDArray[Any]:
 def _check_rows(keep: NDArray[np.bool_], error: Floats, dropped: Mapping[str, int]) -> None:
     count = np.count_nonzero(keep)
     if count == 0:
-        reasons = f" (dropped: {summary.reasons(dropped)})" if dropped else ""
-        raise InputError(f"The light curve has no usable rows{reasons}.")
+        why = f" (dropped: {reasons(dropped)})" if dropped else ""
+        raise InputError(f"The light curve has no usable rows{why}.")
     if count > MAX_POINTS:
         raise InputError(f"{count:,} points is above the limit of {MAX_POINTS:,}; bin them first.")
     negative = np.flatnonzero(keep & (error < 0))

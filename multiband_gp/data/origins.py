@@ -1,5 +1,6 @@
 """The record of how a file was read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 
@@ -10,8 +11,8 @@ class Origin:
     file: str
     archive: str = ""
     instrument: str = ""
+    bands: list[str] = field(default_factory=list)
     surveys: list[str] = field(default_factory=list)
-    """The surveys under which its rows are listed."""
     columns: dict[str, str] = field(default_factory=dict)
     """The column that was used for each role."""
     passed_over: list[str] = field(default_factory=list)
@@ -22,7 +23,10 @@ class Origin:
     notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        about = {"time": (self.time_system, self.time_unit), "value": (self.unit,)}
+        about = {
+            "time": (self.time_system or "system unstated", self.time_unit),
+            "value": (self.unit,),
+        }
         used = (
             f"{role} {name}" + (f" ({said})" if said else "")
             for role, name in self.columns.items()
@@ -31,3 +35,7 @@ class Origin:
         others = [f"passed over {', '.join(self.passed_over)}"] if self.passed_over else []
         archive = f" ({self.archive})" if self.archive else ""
         return f"{self.file}{archive}: " + "; ".join([", ".join(used), *others, *self.notes])
+
+
+def reasons(dropped: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())

@@ -1,6 +1,6 @@
 """``read``: from files and tables to one light curve."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -9,18 +9,20 @@ from typing import Any
 
 import pandas as pd
 
-from multiband_gp.data import cells, filenames
-from multiband_gp.data.cleaning import NEGATIVE_ERROR, clean, constant, count_dropped
+from multiband_gp.data import filenames
+from multiband_gp.data.columns.layout import Layout
+from multiband_gp.data.columns.recognition import recognise
+from multiband_gp.data.columns.roles import Columns
 from multiband_gp.data.filters import UNNAMED_BAND
-from multiband_gp.data.layout import Layout
+from multiband_gp.data.formats import cells
+from multiband_gp.data.formats.loading import as_table, load_file
+from multiband_gp.data.formats.table import Table
 from multiband_gp.data.lightcurve import LightCurve
-from multiband_gp.data.loading import as_table, load_file
-from multiband_gp.data.merging import Part, check_usable, merge, without_duplicates
-from multiband_gp.data.recognition import recognise
-from multiband_gp.data.roles import Columns
-from multiband_gp.data.sources import ALL, MERGE_HINT, names_object, one_source
-from multiband_gp.data.table import Table
-from multiband_gp.data.units import MAGNITUDE, standard_unit
+from multiband_gp.data.rows.cleaning import NEGATIVE_ERROR, clean, constant, count_dropped
+from multiband_gp.data.rows.merging import Part, check_usable, merge, without_duplicates
+from multiband_gp.data.rows.sources import ALL, MERGE_HINT, names_object, one_source
+from multiband_gp.data.time_systems import Position, as_position
+from multiband_gp.data.units import standard_unit
 from multiband_gp.errors import InputError, naming
 
 Names = str | Sequence[str | None] | None
@@ -30,24 +32,31 @@ Names = str | Sequence[str | None] | None
 class _Input:
     """One file or table, and what the user said about it."""
 
-    source: Any
+    source: object
     path: Path | None
     label: str
     band: str | None
     survey: str | None
     unit: str | None
+    columns: Columns | None
     time_offset: float | None
+    time_unit: str | None
+    time_system: str | None
+    date_order: str | None
     object: str | None
 
 
 def read(
-    *sources: Any,
-    columns: Columns | None = None,
+    *sources: object,
+    columns: Columns | Sequence[Columns | None] | None = None,
     band: Names = None,
     survey: Names = None,
     unit: Names = None,
     time_offset: float | Sequence[float | None] | None = None,
-    date_order: str | None = None,
+    time_unit: Names = None,
+    time_system: Names = None,
+    position: Position | None = None,
+    date_order: Names = None,
     default_error: float | None = None,
     object: str | int | Sequence[str | int | None] | None = None,
     keep_flagged: bool = False,
@@ -56,48 +65,68 @@ def read(
     """Read one source's light curve from paths, DataFrames or astropy tables. Times become MJD.
 
     Rows that are not measurements are left out and counted in ``dropped``. Where a guess could be
-    wrong, an ``InputError`` says what to give. ``band``, ``survey``, ``unit``, ``time_offset``
-    and ``object`` take one value, or a list with one for each file.
+    wrong, an ``InputError`` says what to give. The options from ``columns`` to ``object``,
+    but for ``position`` and ``default_error``, take one value or a list with one for each file.
+    The result's ``origins`` say how each file was read.
 
     Args:
         columns: Roles to names, ``{"time": "t_obs", "flux": "f"}``; or each column's role in order,
             ``["time", "-", "mag:g", "error:g"]``.
         band: The band of a file that has no column of bands.
         survey: The name of a file's survey; files with one name share a zero point.
-        unit: The unit of values whose file gives none: ``"mag"``, ``"mJy"``, ...
+        unit: The unit of values whose file gives none: ``"mag"``, ``"Vega"``, ``"mJy"``, ...
         time_offset: What was taken from the Julian dates, where the file does not say.
+        time_unit: The unit of times whose file gives none: ``"s"``, ``"ks"``, ``"min"``, ``"h"``,
+            ``"d"`` or ``"yr"``.
+        time_system: ``"MJD"`` (as observed), ``"HJD"`` or ``"BJD"``, perhaps with a scale.
+        position: RA and Dec in degrees, or a SkyCoord, with which times are put on BJD_TDB.
         date_order: ``"dmy"`` or ``"mdy"``, for dates such as 01/02/2020.
         default_error: The error of rows that have none.
         object: The source to take from a table of several; ``"all"`` declares them one.
         keep_flagged: Keep the rows that an archive marks as bad.
         name: The light curve's name; by default the source's identifier, if the table has one.
     """
-    inputs = _inputs(
-        sources, band=band, survey=survey, unit=unit, time_offset=time_offset, object=object
+    # A list of roles is for all the files; a list of lists or mappings has one for each.
+    several = isinstance(columns, list | tuple) and any(
+        isinstance(one, Mapping | list | tuple) for one in columns
     )
+    inputs = _inputs(
+        sources,
+        columns=columns if several else [columns],
+        band=band,
+        survey=survey,
+        unit=unit,
+        time_offset=time_offset,
+        time_unit=time_unit,
+        time_system=time_system,
+        date_order=date_order,
+        object=object,
+    )
+    position = None if position is None else as_position(position)
     tidy = partial(clean, keep_flagged=keep_flagged, default_error=default_error)
     # Nested, so that each stage's tables are freed before the next one's are made.
-    return without_duplicates(merge(_parts(inputs, columns, date_order, tidy), name))
+    return without_duplicates(merge(_parts(inputs, tidy), name, position))
 
 
-def _parts(
-    inputs: list[_Input],
-    columns: Columns | None,
-    date_order: str | None,
-    tidy: Callable[[Table, Layout], pd.DataFrame],
-) -> list[Part]:
+def _parts(inputs: list[_Input], tidy: Callable[[Table, Layout], pd.DataFrame]) -> list[Part]:
     """The cleaned rows of the source in each table of each file."""
     stems = [filenames.stem(given.path) if given.path else "" for given in inputs]
     bands = [
         given.band or named
         for given, named in zip(inputs, filenames.bands_named(stems), strict=True)
     ]
+    loaded = []
+    for at, given in enumerate(inputs):
+        with naming([given.label]):
+            loaded.append(load_file(given.path) if given.path else [as_table(given.source)])
+        in_header = next((band for t in loaded[at] if (band := t.keywords.get("band"))), "")
+        if in_header and not given.band:
+            bands[at] = filenames.energy_band(stems[at], in_header)
     surveys = filenames.surveys_named([given.path for given in inputs], bands)
     parts, unmatched = [], {given.object for given in inputs} - {None, ALL}
     for given, file_band, file_survey in zip(inputs, bands, surveys, strict=True):
         with naming([given.label]):
-            tables = load_file(given.path) if given.path else [as_table(given.source)]
-            for table, layout, table_band in _light_curves(tables, given, columns, date_order):
+            for table, layout, table_band in _light_curves(loaded.pop(0), given):
                 # An identifier belongs to one archive; the other files need only be of one source.
                 named = table.name == given.object or names_object(table, layout, given.object)
                 unmatched -= {given.object} if named else set()
@@ -121,7 +150,7 @@ def _parts(
     return parts
 
 
-def _inputs(sources: tuple[Any, ...], **options: Any) -> list[_Input]:
+def _inputs(sources: tuple[object, ...], **options: Any) -> list[_Input]:
     if len(sources) == 1 and isinstance(sources[0], list | tuple | Iterator):
         sources = tuple(sources[0])
     if not sources:
@@ -145,13 +174,16 @@ def _inputs(sources: tuple[Any, ...], **options: Any) -> list[_Input]:
     return list(inputs.values())
 
 
-def _light_curves(
-    tables: list[Table], given: _Input, columns: Columns | None, date_order: str | None
-) -> list[tuple[Table, Layout, str | None]]:
+def _light_curves(tables: list[Table], given: _Input) -> list[tuple[Table, Layout, str | None]]:
     """The tables of one file that hold light curves, each with the band in its name."""
     tables = [table for table in tables if table.name == given.object] or tables
     layout_of = partial(
-        recognise, columns=columns, time_offset=given.time_offset, date_order=date_order
+        recognise,
+        columns=given.columns,
+        time_offset=given.time_offset,
+        time_unit=given.time_unit,
+        time_system=given.time_system,
+        date_order=given.date_order,
     )
     found, failures = [], []
     for table in tables:
@@ -184,14 +216,7 @@ def _completed(table: Table, layout: Layout, unit: str | None, band: str | None)
         if band is None:
             raise table.question(f"column {layout.band!r} is empty", "give band (--band)")
         layout = replace(layout, band=None)
-    unit = standard_unit(unit)
-    measures = (
-        replace(measure, unit=unit)
-        if measure.unit is None and not (measure.is_flux and unit == MAGNITUDE)
-        else measure
-        for measure in layout.measures
-    )
-    return replace(layout, measures=tuple(measures))
+    return layout.with_unit(unit)
 
 
 def _check_unit_was_used(inputs: list[_Input], parts: list[Part]) -> None:

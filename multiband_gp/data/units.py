@@ -9,6 +9,15 @@ from multiband_gp.arrays import Floats
 YEAR = 365.25
 """In days."""
 
+DAYS_IN = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1 / 86400),
+    **dict.fromkeys(("ks", "ksec"), 1000 / 86400),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 1 / 1440),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 1 / 24),
+    **dict.fromkeys(("d", "day", "days"), 1.0),
+    **dict.fromkeys(("yr", "a", "year", "years"), YEAR),
+}
+
 MAGNITUDE = "mag"
 MAG_PER_LN_FLUX = 2.5 / np.log(10)
 
@@ -22,7 +31,7 @@ _SPELLINGS = {
     "jansky": "Jy",
     "nanojansky": "nJy",
 }
-_MAGNITUDE = re.compile(r"(ab|st|vega)?[ _]?mag(nitude)?s?( ?\(?(ab|st|vega)\)?)?|ab|vega")
+_MAGNITUDE = re.compile(r"(ab|st|vega)?[ _]?mag(nitude)?s?([ _,]*\(?(ab|st|vega)\)?)?|ab|vega")
 
 
 def readable_unit(days: float) -> tuple[str, float]:
@@ -47,8 +56,16 @@ def standard_unit(unit: object) -> str | None:
     return _SPELLINGS.get(text.casefold(), text) or None
 
 
-def is_vega(unit: object) -> bool:
-    return "vega" in str(unit).casefold()
+def magnitude_system(unit: object) -> str:
+    """The system that a unit of magnitudes names: "Vega", "AB" or ""."""
+    text = str(unit).strip().casefold()
+    return (
+        ""
+        if not _MAGNITUDE.fullmatch(text)
+        else "Vega"
+        if "vega" in text
+        else "AB" * ("ab" in text)
+    )
 
 
 def zero_point(unit: str) -> float:

@@ -33,6 +33,11 @@ def write_light_curve(lc: LightCurve, path: str | PathLike[str]) -> None:
         columns["survey"] = pa.array(lc.series_survey).take(series)
     if "flux" in columns:
         columns["unit"] = pa.repeat(lc.unit, len(time))
+    if lc.vega_bands:
+        systems = pa.array("Vega" if band in lc.vega_bands else "unstated" for band in lc.bands)
+        columns["magsys"] = systems.take(lc.series_band[series])
+    if lc.time_system and not lc.redshift:
+        columns["time_system"] = pa.repeat(lc.time_system, len(time))
     if len(lc.limits):
         columns["upper_limit"] = pa.array((np.arange(len(time)) >= len(lc)).astype(np.int16))
     write_table(pa.table(columns), path)

@@ -19,7 +19,8 @@ def test_ztf_light_curve(parse):
         "2,2458202.903,58202.4,14.2,0.01,0,zr,10.0001,20.0,21\n"
     )
     lc = parse(text)
-    assert (lc.time.tolist(), lc.bands) == ([58200.4, 58202.4], ("g", "r"))
+    np.testing.assert_allclose(lc.time, [58200.403, 58202.403], rtol=0, atol=1e-8)
+    assert (lc.time_system, lc.bands) == ("HJD_UTC", ("g", "r"))
     assert (lc.series_survey, lc.dropped) == (("ZTF", "ZTF"), {"quality flag": 1})
     assert len(parse(text, keep_flagged=True)) == 3
 

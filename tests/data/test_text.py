@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from multiband_gp import InputError, read
-from multiband_gp.data import loading, text
+from multiband_gp.data.formats import loading, text
 
 CLEAN = (
     "mjd,band,mag,mag_err\n58000.25,g,19.125,0.025\n58001.5,r,18.5,0.03\n58003.75,g,19.25,0.02\n"

@@ -94,7 +94,12 @@ def test_day_and_month_are_not_guessed(parse):
         ("time", ("239889601", "240494401"), "not days"),
         ("time", ("06:00", "07:00"), "no column of times"),
         ("date;time", ("2020-01-31;6.5", "2020-02-01;5.5"), "time or date"),
-        ("mjd_start;mjd_stop", ("58000;58001", "58001;58002"), "mjd_start or mjd_stop"),
+        ("mjd_a;mjd_b", ("58000;58001", "58001;58002"), "mjd_a or mjd_b"),
+        ("time", ("250", "30000", "74750"), "--time-unit"),
+        ("time", ("80000", "85000", "90000"), "--time-unit"),
+        ("time", ("2e5", "2.4e6", "2.45e6", "3e7"), "--time-unit"),
+        ("mjd", ("58000", "58001", "2458002.5"), "whole column in one way"),
+        ("jd", ("58000", "2458001.5", "2458002.5"), "whole column in one way"),
     ],
 )
 def test_doubtful_times_are_refused(parse, header, times, cause):
@@ -103,7 +108,7 @@ def test_doubtful_times_are_refused(parse, header, times, cause):
 
 
 def test_elapsed_times_stay_and_take_their_unit(parse):
-    assert parse(table("t", 0, 2020.5, 30000, 40000, 50000)).time.tolist() == [
+    assert parse(table("t", 0, 2020.5, 30000, 40000, 50000), time_unit="d").time.tolist() == [
         0,
         2020.5,
         3e4,

@@ -20,5 +20,7 @@ def run(arguments: Namespace) -> None:
         "bands": describe(lc, lc.bands, lc.band_index),
         "series": describe(lc, lc.series, lc.series_index),
         "dropped": lc.dropped,
+        "n_upper_limits": len(lc.limits),
+        **options.origins(lc),
     }
     options.report(arguments, lc, record)

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import cells, headers
+from multiband_gp.data.formats import cells, headers
 from multiband_gp.errors import InputError
 
 
@@ -24,6 +24,8 @@ class Table:
     comments: str = ""
     time_zero: float | None = None
     """The Julian date at which times start, where a header gives it."""
+    keywords: dict[str, str] = field(default_factory=dict)
+    """From a header: TELESCOP, and what we make of others as "time system" and "band"."""
     headerless: bool = False
     known_decimal_comma: bool | None = None
     """Given where the file, or the whole of which this is a chunk, has settled it."""
@@ -41,14 +43,41 @@ class Table:
         columns = (head[name].dropna() for name, kind in head.dtypes.items() if kind.kind == "O")
         return cells.has_decimal_commas(cells.tidy(cell) for column in columns for cell in column)
 
+    def named(self, pattern: str) -> list[str]:
+        """The columns with this name or such a key; of "a or b", those of the first with any."""
+        if pattern in self.keys:
+            return [pattern, *(name for name, key in self.keys.items() if key == pattern != name)]
+        for matches in _matchers(pattern):
+            if found := [
+                name
+                for name, key in self.keys.items()
+                if matches(key) or (":" in name and matches(name))
+            ]:
+                return found
+        return []
+
     def has(self, pattern: str) -> bool:
-        return any(map(re.compile(pattern).fullmatch, self.keys.values()))
+        """Whether there is such a column or, for "TELESCOP=TESS", such a keyword."""
+        keyword, _, wanted = pattern.partition("=")
+        if keyword in self.keywords:
+            return self.keywords[keyword].upper() == wanted.upper()
+        return bool(self.named(pattern))
 
     def matching(self, pattern: str) -> list[str]:
-        """The columns whose key matches, apart from empty ones."""
-        matches = re.compile(pattern).fullmatch
-        found = [name for name, key in self.keys.items() if matches(key)]
-        return [name for name in found if self.frame[name].notna().any() or self.frame.empty]
+        """The same, apart from empty columns."""
+        for choice in pattern.split(" or "):
+            if found := [name for name in self.named(choice) if self._is_filled(name)]:
+                return found
+        return []
+
+    def _is_filled(self, column: str) -> bool:
+        if column not in self._filled:
+            self._filled[column] = self.frame.empty or not self.frame[column].array.isna().all()
+        return self._filled[column]
+
+    @cached_property
+    def _filled(self) -> dict[str, bool]:
+        return {}
 
     def first(self, patterns: Iterable[str]) -> str | None:
         return next((name for pattern in patterns for name in self.matching(pattern)), None)
@@ -74,6 +103,14 @@ class Table:
         names = list(self.frame.columns)
         listed = ", ".join(names[:80]) + (", ..." if len(names) > 80 else "")
         return InputError(f"{doubt}; {example}. The columns are: {listed}")
+
+
+@lru_cache(maxsize=1024)
+def _matchers(pattern: str) -> list[Callable[[str], object]]:
+    try:
+        return [re.compile(choice).fullmatch for choice in pattern.split(" or ")]
+    except re.error:
+        return []  # The name of a column that this table lacks.
 
 
 def column_names(names: Iterable[object]) -> list[str]:

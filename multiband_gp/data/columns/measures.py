@@ -7,19 +7,20 @@ from functools import partial
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import cells, headers
+from multiband_gp.data.archives.entry import Measure
+from multiband_gp.data.archives.sentinels import are_differences
+from multiband_gp.data.columns.times import own_time
 from multiband_gp.data.filters import is_filter
-from multiband_gp.data.layout import NEGATIVE_SHARE, Measure
-from multiband_gp.data.sentinels import SENTINELS
-from multiband_gp.data.table import Table
-from multiband_gp.data.time_columns import own_time
-from multiband_gp.data.units import JANSKYS, MAGNITUDE, standard_unit
+from multiband_gp.data.formats import cells, headers
+from multiband_gp.data.formats.table import Table
+from multiband_gp.data.units import JANSKYS, MAGNITUDE, magnitude_system, standard_unit
 
 ASK_VALUE = "name it with columns={'value': NAME, 'error': NAME} (--value-column, --error-column)"
 _KIND = re.compile(r"(.*?)(mag|flux)(.*)", re.I)
 _NOT_BRIGHTNESS = re.compile(
     rf"lim|zp|zero|flag|snr|over|{headers.ERROR_WORD}|^[edl](mag|flux)|image"
 )
+_PRIMED_SLOAN = {"up", "gp", "rp", "ip", "zp", "zs"}
 _SCALES = JANSKYS | {MAGNITUDE: 1.0, "mmag": 1e-3}
 
 
@@ -28,7 +29,7 @@ def find_measures(table: Table, taken: set[str]) -> tuple[Measure, ...]:
     free = [name for name in table.matching(".*") if name not in taken]
     errors = {name: error for name in free if (error := _own_error(name, free))}
     values = [name for name in free if name not in errors.values() and _is_brightness(table, name)]
-    bare = [name for name in free if re.fullmatch(headers.BARE_ERROR, table.keys[name])]
+    bare = _bare_errors(table, free)
     filters = [name for name in free if _band_in(name) and name not in values]
     # Headers such as "g, err, r, err" pair by place.
     for error in bare if len(bare) > 1 else ():
@@ -39,8 +40,8 @@ def find_measures(table: Table, taken: set[str]) -> tuple[Measure, ...]:
         # A band without errors must not vanish; x and y are a position.
         values += [name for name in filters if name in errors or name != "y" or not table.has("x")]
     values = values or [name for name in errors if table.holds_data(name)] or filters
-    if len(bare) == 1 and len(values) == 1:
-        errors.setdefault(values[0], bare[0])
+    if len(values) == 1 and (error := error_of(table, values[0], free)):
+        errors.setdefault(values[0], error)
     if not values:
         raise table.question("found no column of magnitudes or fluxes", ASK_VALUE)
     measures = [measure_of(table, name, errors.get(name)) for name in values]
@@ -49,7 +50,8 @@ def find_measures(table: Table, taken: set[str]) -> tuple[Measure, ...]:
 
 def measure_of(table: Table, value: str, error: str | None, kind: str | None = None) -> Measure:
     """Describe one column; ``kind`` is "mag" or "flux" where the user has said which."""
-    unit = standard_unit(_unit(table, value))
+    stated = _unit(table, value)
+    unit = standard_unit(stated)
     key = table.keys[value]
     if kind is None and unit not in _SCALES:
         kind = match[2] if (match := _KIND.fullmatch(key)) else headers.BARE_VALUE.get(key)
@@ -70,18 +72,43 @@ def measure_of(table: Table, value: str, error: str | None, kind: str | None = N
         unit,
         is_flux=unit != MAGNITUDE and (kind == "flux" or unit is not None),
         convert=None if scales == [1, 1] else partial(_rescale, scales[0], scales[1]),
+        system=magnitude_system(stated),
     )
 
 
-def error_of(table: Table, value: str) -> str | None:
-    """The error of a column that the user chose."""
-    bare = table.matching(headers.BARE_ERROR)
-    return _own_error(value, table.matching(".*")) or (bare[0] if len(bare) == 1 else None)
+def error_of(table: Table, value: str, columns: list[str]) -> str | None:
+    """The error, among these columns, of a table's only column of values."""
+    bare = _bare_errors(table, columns)
+    if (kind := _KIND.fullmatch(table.keys[value])) and not table.has(kind[2]):
+        bare = bare or list(filter(None, [_own_error(kind[2], columns)]))
+    return _own_error(value, columns) or (bare[0] if len(bare) == 1 else None)
 
 
-def negative_share(flux: Floats, sentinels: tuple[float, ...] | None = None) -> float:
-    flux = flux[np.isfinite(flux) & ~np.isin(flux, SENTINELS if sentinels is None else sentinels)]
-    return float(np.mean(flux < 0)) if len(flux) else 0.0
+def brightness_columns(table: Table) -> list[str]:
+    """The columns whose names say that they hold a brightness."""
+    others = re.compile(f"{headers.BARE_ERROR}|.*(err|unc|sig|bkg|back|sky|pos$|neg$).*")
+    names = (name for name, key in table.keys.items() if not others.fullmatch(key))
+    return [name for name in names if _is_brightness(table, name) and table.matching(name)]
+
+
+def _bare_errors(table: Table, names: list[str]) -> list[str]:
+    """Those that say only "error". Beside any other error, "sigma" is a significance."""
+    bare = [name for name in names if re.fullmatch(headers.BARE_ERROR, table.keys[name])]
+    if table.has(r"(rate|flux|mag|counts)?((err|unc).*|pos|neg)"):
+        return [name for name in bare if not table.keys[name].startswith("sig")]
+    return bare
+
+
+def check_error_is_plausible(table: Table, measure: Measure) -> None:
+    """A column named "sigma" that dwarfs the values is their significance."""
+    if measure.error and re.search("sig", table.keys[measure.error]) and not measure.convert:
+        values, errors = (table.numbers(name)[:10_000] for name in (measure.value, measure.error))
+        good = np.isfinite(values + errors) & (errors > 0) & (values != 0)
+        if good.any() and np.median(errors[good]) > 10 * np.percentile(np.abs(values[good]), 90):
+            raise table.question(
+                f"{measure.error!r} is far above {measure.value!r}, so it may be a significance",
+                "name the errors with columns={'error': NAME} (--error-column)",
+            )
 
 
 def _rescale(
@@ -129,7 +156,7 @@ def _qualifier(name: str) -> str:
 def _band_in(name: str) -> str | None:
     band = re.sub(r"(?i)psf|band|^S(?=\d)", "", _qualifier(name))
     band = re.sub(r"(?<=\d)([mgt])hz$", lambda unit: f" {unit[1].upper()}Hz", band, flags=re.I)
-    band = band.upper() if band in ("bp", "rp", "w1", "w2", "fuv", "nuv", "j", "h", "k") else band
+    band = band.upper() if band in ("bp", "w1", "w2", "fuv", "nuv", "j", "h", "k") else band
     return band if is_filter(band) or re.fullmatch(r"\d+\.\d+", band) else None
 
 
@@ -145,6 +172,8 @@ def _own_error(value: str, columns: list[str]) -> str | None:
     found = [
         (name, stem) for name in columns if name != value for stem in _without_error_word(name)
     ]
+    # Of flux_err and flux_sig, the second is a significance.
+    found.sort(key=lambda pair: "sig" in pair[0].lower())
     for fold in (str, str.lower):
         for stem in stems:
             # Another column may be the true owner of an error that matches only in lower case.
@@ -188,7 +217,9 @@ def _choose(table: Table, measures: list[Measure]) -> tuple[Measure, ...]:
         )
     return tuple(
         replace(measure, band=band, time=own_time(table, measure.value, _qualifier(measure.value)))
-        for band, measure in zip(_restore_case(list(by_band)), chosen, strict=True)
+        for band, measure in zip(
+            _usual_names(list(by_band), "".join(m.value for m in chosen)), chosen, strict=True
+        )
     )
 
 
@@ -196,9 +227,7 @@ def _magnitudes_or_differences(table: Table, measures: list[Measure]) -> Measure
     measures = [measure for measure in measures if measure.error] or measures
     magnitudes = [measure for measure in measures if measure.unit == MAGNITUDE]
     fluxes = [measure for measure in measures if measure.unit != MAGNITUDE]
-    if len(fluxes) == 1 and (
-        not magnitudes or negative_share(table.numbers(fluxes[0].value)) > NEGATIVE_SHARE
-    ):
+    if len(fluxes) == 1 and (not magnitudes or are_differences(table.numbers(fluxes[0].value))):
         return fluxes[0]
     if len(magnitudes) != 1:
         names = " or ".join(measure.value for measure in magnitudes or fluxes)
@@ -206,11 +235,14 @@ def _magnitudes_or_differences(table: Table, measures: list[Measure]) -> Measure
     return magnitudes[0]
 
 
-def _restore_case(bands: list[str]) -> list[str]:
-    """G_MAG beside R_MAG is a header in capitals, not Gaia beside Cousins; likewise bmag, vmag."""
+def _usual_names(bands: list[str], header: str) -> list[str]:
+    """The bands that a wide table's names stand for, which only their company can tell."""
     names = set(bands)
-    if len(names) > 1 and names <= set("UGRIZY") and names & set("GZ"):
+    if "BP" not in names and names & (_PRIMED_SLOAN - {"rp"}):
+        return [band[0] if band in _PRIMED_SLOAN else band for band in bands]
+    # Letter case says nothing in a header that is all in one: G_MAG, R_MAG, or bmag, vmag.
+    if header.isupper() and len(names) > 1 and names <= set("UGRIZY") and names & set("GZ"):
         return [band.lower() for band in bands]
-    if names <= set("ubvriJHK") and names & set("bv"):
+    if header.islower() and names <= set("ubvriJHK") and names & set("bv"):
         return [band.upper() for band in bands]
-    return bands
+    return ["RP" if band == "rp" else band for band in bands]

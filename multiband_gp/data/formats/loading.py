@@ -6,25 +6,27 @@ import io
 import json
 import lzma
 import re
+import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO
 from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from multiband_gp.data.cells import is_datum
-from multiband_gp.data.nested import unnest
-from multiband_gp.data.table import Table, column_names
-from multiband_gp.data.text import check_row_count, load_text
+from multiband_gp.data.formats.blocks import load_blocks
+from multiband_gp.data.formats.cells import is_datum
+from multiband_gp.data.formats.nested import unnest
+from multiband_gp.data.formats.table import Table, column_names
+from multiband_gp.data.formats.text import check_row_count, load_text
 from multiband_gp.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 
-_DECOMPRESSORS: dict[bytes, Any] = {
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
@@ -64,12 +66,12 @@ def load_file(path: Path) -> list[Table]:
         raise InputError(f"the file is damaged or in a format we cannot read ({error})") from error
 
 
-def as_table(source: Any) -> Table:
+def as_table(source: object) -> Table:
     """A DataFrame, an astropy or Arrow table, a dict of columns, or an array of rows."""
     if isinstance(source, Table):
         return source
-    if hasattr(source, "colnames"):
-        from multiband_gp.data.astro_formats import from_astropy
+    if (astropy := sys.modules.get("astropy.table")) and isinstance(source, astropy.Table):
+        from multiband_gp.data.formats.astronomy import from_astropy
 
         return from_astropy(source)
     if isinstance(source, Mapping | np.ndarray):
@@ -128,14 +130,14 @@ def _load(content: bytes) -> list[Table]:
         )
         return [table for table in loaded if table]
     if kind:
-        from multiband_gp.data import astro_formats
+        from multiband_gp.data.formats import astronomy
 
-        return astro_formats.load(content, kind)
+        return astronomy.load(content, kind)
     if head.count(b"\0") > len(head) / 100 + 2:
         raise InputError(
             "this is neither UTF-8 text nor a format we know; save it as UTF-8 CSV or xlsx"
         )
-    return [table] if (table := load_text(content)) else []
+    return [table] if (table := load_blocks(content)) else []
 
 
 def _load_workbook(content: bytes) -> list[Table]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from multiband_gp.arrays import Floats
-from multiband_gp.data import cells
+from multiband_gp.data.formats import cells
 from multiband_gp.data.inputs import day_array
 from multiband_gp.errors import InputError
 

@@ -4,24 +4,18 @@ import numpy as np
 
 from multiband_gp.arrays import Bools, Floats, Ints
 
-_NINES = (
-    99.0,
-    99.9,
-    99.99,
-    99.999,
-    99.9999,
-    999.0,
-    999.9,
-    999.99,
-    999.999,
-    9999.0,
-    9999.99,
-    99999.0,
-    999999.0,
-)
-_WRITTEN = np.array([*_NINES, *(-nines for nines in _NINES), -9.99, -9.999])
+_NINES = (99, 99.9, 99.99, 99.999, 99.9999, 999, 999.9, 999.99, 999.999, 9999, 9999.99, 9999.999)
+_NINES += (99_999, 99_999.99, 999_999, 9_999_999)
+_WRITTEN = np.array([*_NINES, *(-nines for nines in _NINES), -9.99, -9.999, -1.2e34])
 # A FITS or VOTable column holds them in single precision.
 SENTINELS = np.unique([_WRITTEN, _WRITTEN.astype(np.float32)])
+NEGATIVE_SHARE = 0.02
+
+
+def are_differences(flux: Floats) -> bool:
+    """Whether so many fluxes are negative that they cannot be a source's whole light."""
+    flux = flux[np.isfinite(flux) & ~np.isin(flux, SENTINELS)]
+    return bool(np.count_nonzero(flux < 0) > NEGATIVE_SHARE * len(flux))
 
 
 def missing_magnitudes(value: Floats, error: Floats, group: Ints) -> tuple[Bools, Bools]:
@@ -33,16 +27,26 @@ def missing_magnitudes(value: Floats, error: Floats, group: Ints) -> tuple[Bools
         ordinary = np.isfinite(value) & ~absurd & ~small
         bright = np.bincount(group, ordinary & (value < 5))
         absurd |= small & ((bright == 0) & (np.bincount(group, ordinary) > 0))[group]
-    return absurd, np.abs(error) >= 9
+    return absurd, (np.abs(error) >= 9) | (error == -1)
 
 
-def missing_fluxes(value: Floats, error: Floats, group: Ints) -> tuple[Bools, Bools]:
-    """The same for fluxes, where −99 is a measurement if its series has others near it."""
-    marked_value, marked_error = _is_sentinel(value), _is_sentinel(error)
-    return (
-        marked_value & (marked_error | ~(error > 0)) | _isolated(value, marked_value, group),
-        marked_error & (error < 0) | _isolated(error, marked_error, group, alone=False),
-    )
+def missing_fluxes(
+    value: Floats, error: Floats, group: Ints, known: tuple[float, ...] | None
+) -> tuple[Bools, Bools]:
+    """The same for fluxes, given their archive's sentinels or None.
+
+    Without them, −99 is a measurement if its series is in whole numbers and has others near it.
+    """
+    marked_error = _is_sentinel(error)
+    no_error = marked_error & (error < 0) | (error == -1) | (error == -9)
+    if known is not None:
+        return np.isin(value, known), no_error | np.isin(-error, known)
+    marked = _is_sentinel(value)
+    no_value = marked & (marked_error | ~(error > 0)) | _isolated(value, marked, group)
+    if (negative := marked & (value < 0)).any():
+        fractional = np.bincount(group, ~marked & (value != np.round(value)) & np.isfinite(value))
+        no_value |= negative & (2 * fractional > np.bincount(group, ~marked))[group]
+    return no_value, no_error | _isolated(error, marked_error, group, alone=False)
 
 
 def _is_sentinel(values: Floats) -> Bools:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from multiband_gp.data import headers
-from multiband_gp.data.label_columns import holds_filters
-from multiband_gp.data.sentinels import SENTINELS
-from multiband_gp.data.table import Table
+from multiband_gp.data.archives.sentinels import SENTINELS
+from multiband_gp.data.columns.labels import holds_filters
+from multiband_gp.data.formats import headers
+from multiband_gp.data.formats.table import Table
 from multiband_gp.errors import InputError
 
 Columns = Mapping[str, Any] | Sequence[str | None]
@@ -80,7 +80,7 @@ def headerless_roles(table: Table) -> Roles:
     numeric = [name for name in names if table.holds_data(name)]
     bands = [name for name in names if name not in numeric and holds_filters(table, name)]
     words = [name for name in names if name not in (*numeric, *bands)]
-    doubt = table.question(f"the file has {len(names)} columns and no header", _ASK)
+    doubt = table.question(f"the file has {table.frame.shape[1]} columns and no header", _ASK)
     if len(numeric) not in (2, 3) or len(bands) > 1 or len(words) > len(bands):
         raise doubt
     roles: Roles = {

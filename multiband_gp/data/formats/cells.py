@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,8 @@ from multiband_gp.errors import InputError
 BLANK = re.compile(
     r"|[-–—.?*]+|nan?|n/a|null|none|masked|<na>|[+-]?inf(inity)?|#[a-z/0]+[!?]?", re.I
 )
+TRUE = ("true", "t", "yes", "y", "1", "<", ">", "<=", ">=", "≤", "≥", "ul")
+FALSE = ("false", "f", "no", "n", "0", "-1")
 _LIMIT_SIGNS = {"<": -1, "≤": -1, ">": 1, "≥": 1}
 _NUMBER = re.compile(
     r"[<>≤≥]?=? ?[-+−]?(\d+([,. ']\d{3})*([.,]\d*)?|[.,]\d+)([ed][-+−]?\d+)?:?", re.I
@@ -35,7 +36,7 @@ _DECIMAL = {
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+(?:%s\d*)?"
 
 
-def tidy(cell: Any) -> str:
+def tidy(cell: object) -> str:
     """A cell's text without padding, quotes, or look-alikes of plain characters."""
     text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
     return unicodedata.normalize("NFKC", text).strip(' \t\r\n"\0\u200b\ufeff').removeprefix("'")
@@ -120,7 +121,7 @@ def labels(column: pd.Series) -> pd.Categorical:
     return categorical(codes, [None if BLANK.fullmatch(text) else text for text in texts])
 
 
-def categorical(codes: Any, names: Iterable[str | None]) -> pd.Categorical:
+def categorical(codes: Ints, names: Iterable[str | None]) -> pd.Categorical:
     """``names[codes]``, where names may repeat, and None or a code of −1 is missing."""
     merged, distinct = pd.factorize(np.array([*names, None], object))
     return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, object), validate=False)
@@ -130,11 +131,3 @@ def among(column: pd.Series, *words: str) -> Bools:
     """(N,) whether each cell is one of these lower-case words."""
     found = labels(column)
     return np.array([*(name.lower() in words for name in found.categories), False])[found.codes]
-
-
-def is_true(column: pd.Series) -> Bools:
-    return among(column, "true", "t", "yes", "y", "1", "<", ">", "<=", ">=", "≤", "≥", "ul")
-
-
-def is_false(column: pd.Series) -> Bools:
-    return among(column, "false", "f", "no", "n", "0", "-1")

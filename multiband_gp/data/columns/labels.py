@@ -1,12 +1,15 @@
 """Finding the columns that name a row's band, survey and object."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
-from multiband_gp.data import cells, headers
+from multiband_gp.data.archives.entry import Measure
+from multiband_gp.data.filenames import CONSTELLATIONS
 from multiband_gp.data.filters import is_filter
-from multiband_gp.data.table import Table
+from multiband_gp.data.formats import cells, headers
+from multiband_gp.data.formats.table import Table
 
 _SURVEY_NAME = re.compile(
     r"(ztf|asas|atlas|crts|css|linear|sdss|ps1|pan-?starrs|gaia|i?ptf|des\b|lco|swift|aavso|tess)"
@@ -30,6 +33,23 @@ def band_column(table: Table, preferred: str | None, *, by_content: bool) -> str
             if not any(names <= grades for grades in _GRADES):
                 return name
     return None
+
+
+def check_one_band(
+    table: Table, column: str, measures: tuple[Measure, ...], *, is_given: bool
+) -> tuple[Measure, ...]:
+    """The measures, whose names give bands, of a table that has a column of bands too."""
+    listed = list(cells.labels(table.frame[column]).categories)
+    named = [str(measure.band) for measure in measures]
+    if len(measures) == 1 and (is_given or [name.lower() for name in listed] == [named[0].lower()]):
+        return (replace(measures[0], band=None),)
+    if holds_filters(table, column) or (len(measures) == 1 and len(listed) > 1):
+        raise table.question(
+            f"column {column!r} gives the bands {', '.join(listed[:8])}, but the name of "
+            f"{measures[0].value!r} gives {named[0]}",
+            f"to use the column, give columns={{'value': {measures[0].value!r}}} (--value-column)",
+        )
+    return measures
 
 
 def holds_filters(table: Table, column: str) -> bool:
@@ -61,9 +81,17 @@ def loose_identifiers(table: Table, taken: set[str | None]) -> tuple[str | None,
         sample = distinct[:100]
         if name in taken:
             continue
-        if 2 * sum(bool(_SURVEY_NAME.match(str(label))) for label in sample) >= len(sample):
+        known = sum(bool(_SURVEY_NAME.match(str(label))) for label in sample)
+        # The source of the data has a plain name; a source on the sky, a number or a constellation.
+        plain = table.keys[name] == "source" and not any(map(_is_designation, map(str, sample)))
+        if 2 * known >= len(sample) or (plain and len(sample) > 1):
             survey = survey or name
         # With a value for nearly every row, it numbers the rows.
         elif len(distinct) <= max(1, len(table.frame) / 2):
             return name, survey
     return None, survey
+
+
+def _is_designation(label: str) -> bool:
+    ending = label.rstrip()[-3:]
+    return len(label) < 3 or bool(re.search(r"\d", label) or CONSTELLATIONS.fullmatch(ending))

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from multiband_gp.data.cells import tidy
+from multiband_gp.data.formats.cells import tidy
+from multiband_gp.data.formats.sniffing import COMMENT, RULE, SPACES, Shape, sniff, split
+from multiband_gp.data.formats.table import Table, column_names
 from multiband_gp.data.lightcurve import MAX_POINTS
-from multiband_gp.data.sniffing import COMMENT, RULE, SPACES, Shape, sniff, split
-from multiband_gp.data.table import Table, column_names
 from multiband_gp.errors import InputError
 
 _HEAD_BYTES = 200_000

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from multiband_gp.data import headers
+from multiband_gp.data.formats import headers
 
 
 def unnest(table: pa.Table | pa.RecordBatch | pd.DataFrame) -> pd.DataFrame:

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from multiband_gp.data import headers
-from multiband_gp.data.cells import BLANK, has_decimal_commas, is_datum, tidy
+from multiband_gp.data.formats import headers
+from multiband_gp.data.formats.cells import BLANK, has_decimal_commas, is_datum, tidy
 from multiband_gp.errors import InputError
 
 SPACES = " "

@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from multiband_gp.arrays import Bools, Floats
-from multiband_gp.data import cells
-from multiband_gp.data.layout import Layout
-from multiband_gp.data.table import Table
+from multiband_gp.data.columns.layout import Layout
+from multiband_gp.data.formats import cells
+from multiband_gp.data.formats.table import Table
+from multiband_gp.data.time_systems import Position
 from multiband_gp.errors import InputError
 
 ALL = "all"
 MERGE_HINT = f"if they are one source, give object={ALL!r} (--object {ALL})"
+_STATED_POSITION = re.compile(
+    r"\bR\.?A\.? *[=:] *(\d+\.\d+) +deg.*\n.*\bDecl?\.? *[=:] *([-+]?\d+\.\d+) +deg", re.I
+)
 _ARCSECONDS = np.degrees(3600)
 
 
@@ -24,6 +28,15 @@ class Source:
     name: str | None = None
     direction: Floats | None = None
     """(3,) a unit vector on the sky."""
+
+    @property
+    def position(self) -> Position | None:
+        if self.direction is None:
+            return None
+        x, y, z = self.direction
+        return float(np.degrees(np.arctan2(y, x)) % 360), float(
+            np.degrees(np.arctan2(z, np.hypot(x, y)))
+        )
 
 
 def separation(first: Floats, second: Floats) -> Floats:
@@ -101,9 +114,12 @@ def _find(names: pd.Index, wanted: str) -> int:
 
 def _directions(table: Table, layout: Layout) -> Floats | None:
     """(N, 3) unit vectors, NaN where a row has no position; None if none has."""
-    if layout.position is None:
+    if layout.position:
+        ra, dec = (table.numbers(name) for name in layout.position)
+    elif stated := _STATED_POSITION.search(table.comments):
+        ra, dec = (np.full(len(table.frame), float(angle)) for angle in stated.groups())
+    else:
         return None
-    ra, dec = (table.numbers(name) for name in layout.position)
     known = (np.abs(ra) <= 360) & (np.abs(dec) <= 90) & ((ra != 0) | (dec != 0))
     if not known.any():
         return None

@@ -1,0 +1,1 @@
+"""From bytes, or from a table in memory, to a ``Table``."""

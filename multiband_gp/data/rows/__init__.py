@@ -1,0 +1,1 @@
+"""Which rows count, and joining the rows of several tables."""
