@@ -25,7 +25,7 @@ class Origin:
     def __str__(self) -> str:
         about = {
             "time": (self.time_system or "system unstated", self.time_unit),
-            "value": (self.unit,),
+            "value": (self.unit or "unit unstated",),
         }
         used = (
             f"{role} {name}" + (f" ({said})" if said else "")

@@ -44,7 +44,8 @@ def as_table(lc: LightCurve) -> Table:
         for label, numbers in describe(lc, lc.series, lc.series_index).items()
     ]
     span = f"{lc.span:,.1f} days" if lc.span >= 1 or not lc.span else format_period(lc.span, 3)
-    limits = f" and {len(lc.limits):,} upper limits" if len(lc.limits) else ""
+    limits = f" and {len(lc.limits):,} upper limit" if len(lc.limits) else ""
+    limits += "s" * (len(lc.limits) > 1)
     dropped = Counter(lc.dropped) - Counter({UPPER_LIMIT: len(lc.limits)})
     return Table(
         f"LightCurve{name}: {len(lc):,} points{limits} over {span}{unit}",

@@ -128,9 +128,7 @@ class Problem:
         scale = np.maximum(batch.error_scale_squared[0, self.limits.series], 1e-12)
         error = np.sqrt(self.limits.variance + sites.variance[0] / scale)
         value = self.limits.value + sites.shift[0]
-        lc = self.lc
-        points = lc._points.join(lc._limits._replace(value=value, error=error))
-        return self.with_data(lc._derive(points, lc._limits.take(slice(0))))
+        return self.with_data(self.lc.with_limits_measured(value, error))
 
     def _add_lag(self) -> Slot | None:
         given = next((icm.lag for icm in self.model.terms if icm.lag is not None), None)

@@ -39,7 +39,7 @@ def test_json(files, capsys):
 
 def test_text(files, capsys):
     assert main(["info", *files]) == 0
-    assert "dropped: 1 upper limit" in capsys.readouterr().out
+    assert "3 points and 1 upper limit over" in capsys.readouterr().out
 
 
 def test_flags(files, capsys):

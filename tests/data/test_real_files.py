@@ -10,7 +10,7 @@ KNOWN = [
     ("formats/PS-5*", 74, "g r i z y", "Jy", 55009),
     ("formats/aavso*", 13753, "B SG V CV SR R CR SI I", "mag", 53377),
     ("formats/alerce*", 337, "g r", "mag", 58258),
-    ("formats/data_thumbnail*", 25, "i", "mag", 60638),
+    ("formats/data_thumbnail*", 25, "r", "mag", 60638),
     ("formats/gaia*", 251, "BP G RP", "mag", 56902),
     ("formats/ipac*", 86, "g r i", "uJy", 59816),
     ("formats/kplr*", 4354, "Kepler", "e-/s", 55002),

@@ -147,7 +147,7 @@ def _origin(read: Part, joined: Part) -> Origin:
         list(layout.passed_over),
         read.time_system,
         str(layout.clocks[0]),
-        f"{kind} {read.unit or 'unit unstated'}".strip(),
+        f"{kind} {read.unit or ''}".strip(),
         list(joined.notes),
     )
 
