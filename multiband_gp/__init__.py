@@ -23,6 +23,7 @@ _HOMES = {
     "search": "periodicity",
     "lags": "reverberation",
     "outbursts": "flares",
+    "report": "reporting",
     "load": "storage",
     "save": "storage",
     "survey": "catalogues",

@@ -31,7 +31,8 @@ class Table(NamedTuple):
 
         lines = [line(self.header, "th")] * bool(self.header) + [line(r, "td") for r in self.rows]
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f"<b>{escape(self.title)}</b><table>{''.join(lines)}</table><ul>{notes}</ul>"
+        listed = notes and f"<ul>{notes}</ul>"
+        return f"<b>{escape(self.title)}</b><table>{''.join(lines)}</table>{listed}"
 
 
 class Printable:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from multiband_gp import latex
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
 from multiband_gp.printing import Printable, Table, with_errors
@@ -30,6 +31,7 @@ SMALLEST_MODE = 0.01
 """Modes of less probability are not listed."""
 SADDLE_DEPTH = 5.0
 """Two peaks are separate modes if the density between them is this many times below both."""
+_MOST_PRINTED_MODES, _UNMENTIONED = 3, 0.05
 _FEWEST_IN_RUN = 10  # Effective samples over which a density is measured.
 
 
@@ -105,6 +107,19 @@ class Measurement(Interval):
         """The separate peaks, heaviest first."""
         return split_modes(self.samples, self.weights)
 
+    @property
+    def whole(self) -> Interval:
+        """The one interval over all the modes."""
+        return Interval(self.median, self.low, self.high)
+
+    def __str__(self) -> str:
+        modes = self.modes
+        if len(modes) == 1 and modes[0].probability > 1 - _UNMENTIONED:
+            return str(self.whole)
+        shown = [f"{mode} ({mode.probability:.0%})" for mode in modes[:_MOST_PRINTED_MODES]]
+        rest = 1 - sum(mode.probability for mode in modes[:_MOST_PRINTED_MODES])
+        return " or ".join(shown + [f"elsewhere ({rest:.0%})"] * (rest > _UNMENTIONED))
+
 
 def split_modes(
     values: ArrayLike, weights: ArrayLike | None = None, level: float = ONE_SIGMA
@@ -130,8 +145,6 @@ def saddles(values: Floats, weights: Floats) -> Floats:
     The density is the weight of a run of neighbouring samples over its width. A peak counts for
     three standard errors less than it seems, so that one heavy sample makes no mode.
     """
-    from scipy.signal import find_peaks
-
     points, which = np.unique(values[weights > 0], return_inverse=True)
     mass = np.bincount(which, weights[weights > 0])
     effective = mass.sum() ** 2 / np.sum(mass**2)
@@ -141,13 +154,17 @@ def saddles(values: Floats, weights: Floats) -> Floats:
     total, squares = (np.convolve(part, np.ones(run + 1), "valid") for part in (mass, mass**2))
     ln_density = np.log(total) - np.log(points[run:] - points[:-run])
     assured = ln_density - 3 * np.sqrt(squares) / total
-    dips, found = find_peaks(-ln_density, prominence=np.log(SADDLE_DEPTH))
-    cuts = []
-    for dip, left, right in zip(dips, found["left_bases"], found["right_bases"], strict=True):
-        lower_peak = min(assured[left:dip].max(), assured[dip : right + 1].max())
-        if lower_peak - ln_density[dip] > np.log(SADDLE_DEPTH):
+    cuts, stretches = [], [(0, len(ln_density))]
+    while stretches:
+        first, last = stretches.pop()
+        peaks = assured[first:last]
+        before, after = np.maximum.accumulate(peaks), np.maximum.accumulate(peaks[::-1])[::-1]
+        depth = np.minimum(before, after) - ln_density[first:last]
+        if depth.max() > np.log(SADDLE_DEPTH):
+            dip = first + int(depth.argmax())
             widest = dip + np.diff(points[dip : dip + run + 1]).argmax()
             cuts.append(points[widest : widest + 2].mean())
+            stretches += [(first, dip), (dip + 1, last)]
     return np.unique(cuts)
 
 
@@ -170,8 +187,14 @@ class Result(Printable, ABC):
     functions. It writes ``table``, ``to_dict`` and ``plot``.
     """
 
-    checks: tuple[Check, ...] = ()
-    """Reasons for caution, and what was found in order."""
+    if TYPE_CHECKING:
+
+        @property
+        def checks(self) -> tuple[Check, ...]:
+            """Reasons for caution, and what was found in order: a field or a property."""
+
+    else:
+        checks = ()
 
     @abstractmethod
     def table(self) -> Table:
@@ -188,6 +211,18 @@ class Result(Printable, ABC):
     def tables(self) -> list[Table]:
         """Every table that is printed, the headline first."""
         return [self.table()]
+
+    def paper_tables(self) -> list[Table]:
+        """The tables of ``to_latex`` and of a report."""
+        return self.tables()
+
+    def settings(self) -> dict[str, str]:
+        """The options that gave this result, for a report."""
+        return {}
+
+    def to_latex(self) -> str:
+        """The tables as LaTeX, to paste into a paper. No package is needed."""
+        return "\n\n".join(map(latex.table, self.paper_tables())) + "\n"
 
     def _shown(self) -> list[Table]:
         notes = [str(check) for check in self.checks if not check.passed]

@@ -2,15 +2,8 @@
 
 from multiband_gp.inference.comparing import compare, compare_ranks
 from multiband_gp.inference.comparison import Comparison
-from multiband_gp.inference.coregion import band_covariances, correlation
-from multiband_gp.inference.draws import (
-    best_of,
-    draws_of,
-    is_dense,
-    periods_of,
-    posterior_of,
-    problem_of,
-)
+from multiband_gp.inference.draws import draws_of, periods_of, problem_of, require_inferred
+from multiband_gp.inference.inferred import Inferred
 from multiband_gp.inference.legacy import ROUGH, by_importance, modes_on_scans, sum_of_modes
 from multiband_gp.inference.methods import (
     METHODS,
@@ -20,7 +13,7 @@ from multiband_gp.inference.methods import (
     laplace_evidence,
 )
 from multiband_gp.inference.modes import ModeSet, find_modes, scanned_periods
-from multiband_gp.inference.posterior import Interval, Posterior
+from multiband_gp.inference.posterior import Posterior
 from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.sampling import effective_size, log_mean, normalised, resample
 from multiband_gp.inference.scoring import (
@@ -32,6 +25,8 @@ from multiband_gp.inference.scoring import (
 from multiband_gp.inference.significance import after_trials, to_sigma
 from multiband_gp.inference.surrogates import surrogate
 from multiband_gp.inference.whitening import Residuals, residuals
+from multiband_gp.results import Interval
+from multiband_gp.summaries import is_dense
 
 climb, Mode = maximise, PosteriorMode
 
@@ -40,6 +35,7 @@ __all__ = [
     "ROUGH",
     "Comparison",
     "Evidence",
+    "Inferred",
     "Interval",
     "Mode",
     "ModeSet",
@@ -47,14 +43,11 @@ __all__ = [
     "PosteriorMode",
     "Residuals",
     "after_trials",
-    "band_covariances",
-    "best_of",
     "by_importance",
     "check_tolerance",
     "climb",
     "compare",
     "compare_ranks",
-    "correlation",
     "distinct",
     "draws_of",
     "effective_size",
@@ -69,8 +62,8 @@ __all__ = [
     "modes_on_scans",
     "normalised",
     "periods_of",
-    "posterior_of",
     "problem_of",
+    "require_inferred",
     "resample",
     "residuals",
     "scanned_periods",

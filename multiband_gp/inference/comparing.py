@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,10 @@ from multiband_gp.errors import ConvergenceError, InputError
 from multiband_gp.inference.comparison import Comparison
 from multiband_gp.inference.methods import METHODS, TOLERANCE, check_method, evidence
 from multiband_gp.inference.result import Evidence
+from multiband_gp.kernels import Kernel
 from multiband_gp.model.description import ICM, LMC, Covariance, Model, require_model
+from multiband_gp.progress import Progress, progress_bar
+from multiband_gp.seeds import Seed, resolve_seed
 
 _MOST_DEFAULT_RANKS = 4
 
@@ -25,7 +27,8 @@ def compare(
     *,
     method: str | Sequence[str] = "importance",
     tolerance: float = TOLERANCE,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> Comparison:
     """The evidence of each model for ``lc``, as a table with the best first.
 
@@ -41,29 +44,34 @@ def compare(
             require_model(model)
             model.bind(lc)
     found: dict[str, dict[str, Evidence]] = {each: {} for each in methods}
-    for name, model in named.items():
-        # Each model has its own stream, so their errors are independent and their order is moot.
-        stream = [seed, *str(name).encode()] if isinstance(seed, int | np.integer) else seed
-        for each in found:
-            with _naming(name):
-                random = np.random.default_rng(stream)
-                found[each][name] = evidence(
-                    model, lc, method=each, tolerance=tolerance, seed=random
-                )
+    seed = resolve_seed(seed)
+    with progress_bar("Comparing", "models", len(named), shown=progress) as advance:
+        for name, model in named.items():
+            for each in found:
+                # Each model has its own stream, so errors are independent and the order is moot.
+                random = np.random.default_rng([seed, *str(name).encode()])
+                with _naming(name):
+                    found[each][name] = evidence(
+                        model, lc, method=each, tolerance=tolerance, seed=random
+                    )
+            advance(str(name))
     return Comparison(found)
 
 
 def compare_ranks(
-    model: Any,
+    model: Model | Covariance | Kernel,
     lc: LightCurve,
     ranks: Iterable[int | str] | None = None,
     *,
     term: int | None = None,
     method: str | Sequence[str] = "importance",
     tolerance: float = 0.15,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> Comparison:
     """``compare`` one model at several ranks of B, under the names "rank 1", "rank 2" and so on.
+
+    "full" also names the highest possible rank.
 
     Args:
         model: a Model, an ICM, or just a kernel.
@@ -90,7 +98,7 @@ def compare_ranks(
         ]
         covariance = LMC(tuple(terms)) if count > 1 else terms[0]
         models[f"rank {rank}"] = replace(model, covariance=covariance)
-    return compare(models, lc, method=method, tolerance=tolerance, seed=seed)
+    return compare(models, lc, method=method, tolerance=tolerance, seed=seed, progress=progress)
 
 
 def _named(models: Mapping[str, Model] | Sequence[Model]) -> Mapping[str, Model]:

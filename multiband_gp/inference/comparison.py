@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from multiband_gp import summaries
 from multiband_gp.arrays import Floats
-from multiband_gp.inference import coregion
-from multiband_gp.inference.result import Evidence
+from multiband_gp.inference.result import CAVEATS, Evidence
 from multiband_gp.inference.sampling import normalised
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Result, plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
 DECIBELS_PER_LN = 10 / np.log(10)
 _MOST_PRINTED_EIGENVALUES = 6
-_CAVEATS = {
-    "bic": "BIC ignores the priors; it is an approximation, weakest where a rank is too high.",
-    "laplace": "Laplace is an approximation, weakest where a rank is too high.",
-    "variational": "The variational ln Z is a lower bound.",
-}
+_B_DRAWS = 500
+_DECISIVE = 1.0  # The least ln B, beyond twice its error, that tells two models apart.
 
 
-class Comparison(Printable, Mapping[str, Evidence]):
+class Comparison(Result, Mapping[str, Evidence]):
     """Each model's ``Evidence`` by name, best first, under the first of ``methods``."""
 
     def __init__(self, evidences: Mapping[str, Mapping[str, Evidence]]) -> None:
@@ -36,7 +36,16 @@ class Comparison(Printable, Mapping[str, Evidence]):
         first = self._all[self.methods[0]]
         self._ranked = dict(sorted(first.items(), key=lambda item: -item[1].ln_z))
 
+    @cached_property
+    def ranks(self) -> dict[int, str]:
+        """For a comparison of ranks, each model's name by its rank, in order; otherwise empty."""
+        found = [re.fullmatch(r"rank (\d+)", str(name)) for name in self]
+        numbered = sorted((int(match[1]), match[0]) for match in found if match)
+        return dict(numbered) if len(numbered) == len(found) else {}
+
     def __getitem__(self, name: str) -> Evidence:
+        if name == "full" and self.ranks:
+            name = f"rank {len(self[self.best].lc.bands)}"
         if name not in self._ranked:
             raise KeyError(f"{name!r} is not one of {', '.join(map(repr, self))}")
         return self._ranked[name]
@@ -67,7 +76,7 @@ class Comparison(Printable, Mapping[str, Evidence]):
         first, second = self[name].ln_z_error, self[against].ln_z_error
         if first is None or second is None:
             return None
-        return 0.0 if name == against else float(np.hypot(first, second))
+        return 0.0 if self[name] is self[against] else float(np.hypot(first, second))
 
     def decibels(self, name: str, against: str | None = None) -> float:
         """The Bayes factor as 10 log₁₀."""
@@ -79,18 +88,20 @@ class Comparison(Printable, Mapping[str, Evidence]):
         shares = normalised(np.array([evidence.ln_z for evidence in self.values()]))
         return dict(zip(self, shares.tolist(), strict=True))
 
-    def _B(self, name: str) -> Floats:
+    def B(self, name: str) -> Floats:
+        """(draws, terms, bands, bands): each ICM's B times its k(0); rows follow ``lc.bands``."""
         if name not in self._covariances:
-            self._covariances[name] = coregion.band_covariances(self[name])
+            rows = self[name].parameter_draws(_B_DRAWS, linear=False)
+            self._covariances[name] = summaries.band_covariances(self[name].problem, rows)
         return self._covariances[name]
 
     def correlation(self, name: str) -> Floats:
         """(terms, bands, bands): the posterior median of the bands' correlation in each ICM."""
-        return np.median(coregion.correlation(self._B(name)), axis=0)
+        return np.median(summaries.correlation(self.B(name)), axis=0)
 
     def eigenvalues(self, name: str) -> Floats:
         """(terms, bands): the posterior medians of each B's eigenvalues, largest first."""
-        return np.median(coregion.eigenvalues(self._B(name)), axis=0)
+        return np.median(summaries.eigenvalues(self.B(name)), axis=0)
 
     def _numbers(self, name: str) -> dict[str, Any]:
         return {
@@ -103,20 +114,22 @@ class Comparison(Printable, Mapping[str, Evidence]):
             "n_parameters": self[name].posterior.problem.n_identified,
         }
 
-    def to_dict(self) -> dict[str, dict[str, Any]]:
+    def to_dict(self) -> dict[str, Any]:
         """Everything by model, best first, in types that JSON can hold."""
-        return {
+        record = {
             name: {
                 **self._numbers(name),
                 "methods": {
                     method: {"ln_z": found[name].ln_z, "ln_z_error": found[name].ln_z_error}
                     for method, found in self._all.items()
                 },
-                "correlation": self.correlation(name).tolist(),
-                "eigenvalues": self.eigenvalues(name).tolist(),
+                "correlation": self.correlation(name),
+                "eigenvalues": self.eigenvalues(name),
+                "checks": self[name].checks,
             }
             for name in self
         }
+        return plain(record)
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each model; the other methods add ``ln_z_laplace`` and so on."""
@@ -130,28 +143,52 @@ class Comparison(Printable, Mapping[str, Evidence]):
         frame = pd.DataFrame(rows, pd.Index(list(self), name="model"), dtype=float)
         return frame.astype({"n_parameters": int})
 
-    def plot(self, **options: Any) -> Any:
-        """The models' posteriors overlaid; the options are those of ``plots.corner``."""
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:
+        """Whether the best model stands clear of the next, and the best model's own checks."""
+        checks = [
+            Check("method", False, CAVEATS[each]) for each in self.methods[:1] if each in CAVEATS
+        ]
+        for rival in list(self)[1:2]:
+            lead, error = -self.ln_bayes_factor(rival), self.ln_bayes_factor_error(rival) or 0.0
+            clear = lead > _DECISIVE + 2 * error
+            message = f"{self.best} leads {rival} by {'' if clear else 'only '}{lead:.1f} in ln Z."
+            checks.append(Check("a clear winner", clear, message))
+        own = self[self.best].posterior.checks
+        return *checks, *(each._replace(message=f"{self.best}: {each.message}") for each in own)
+
+    def plot(self, ax: Canvas | None = None, **options: Any) -> Canvas:
+        """``plots.ranks`` for ranks; otherwise, or with its options, ``plots.corner``."""
         from multiband_gp import plots
 
-        return plots.corner(self, **options)
+        if len(self.ranks) > 1 and not options:
+            return plots.ranks(self, ax)
+        return plots.corner(self, ax=ax, **options)
+
+    def settings(self) -> dict[str, str]:
+        return {"methods": ", ".join(self.methods)}
+
+    def paper_tables(self) -> list[Table]:
+        """The evidences, then the best model's numbers and priors."""
+        best = self[self.best].paper_tables()[1:]
+        return [self.table(), *(each._replace(title=f"{self.best}: {each.title}") for each in best)]
 
     def table(self) -> Table:
         header = ["model", "ln Z", "ln B", "dB", "probability", "parameters", *self.methods[1:]]
         rows = [
             [
                 str(name),
-                _with_error(self[name]),
+                self[name].summary,
                 f"{self.ln_bayes_factor(name):.2f}",
                 f"{self.decibels(name):.1f}",
                 f"{probability:.3g}",
                 str(self[name].posterior.problem.n_identified),
-                *(_with_error(self._all[method][name]) for method in self.methods[1:]),
+                *(self._all[method][name].summary for method in self.methods[1:]),
             ]
             for name, probability in self.probabilities.items()
         ]
         notes = [note for name in self for note in self._about_bands(name)]
-        notes += [_CAVEATS[method] for method in self.methods if method in _CAVEATS]
+        notes += [CAVEATS[method] for method in self.methods[1:] if method in CAVEATS]
         return Table(f"Models by the {self.methods[0]} method, best first", rows, header, notes)
 
     def _about_bands(self, name: str) -> Iterator[str]:
@@ -170,9 +207,3 @@ class Comparison(Printable, Mapping[str, Evidence]):
                     f"{which}: band correlations {' to '.join(ends)}; "
                     f"eigenvalues of B {', '.join(listed) or 0}"
                 )
-
-
-def _with_error(evidence: Evidence) -> str:
-    if evidence.ln_z_error is None:
-        return f"≈ {evidence.ln_z:.2f}"
-    return f"{evidence.ln_z:.2f} ± {evidence.ln_z_error:.2f}"

@@ -6,10 +6,12 @@ returns it. Importing this package chooses no backend.
 
 from multiband_gp.plots.checks import residuals
 from multiband_gp.plots.curves import bands, folded
+from multiband_gp.plots.episodes import forecast, period_map, switching
 from multiband_gp.plots.matrices import coregionalisation
 from multiband_gp.plots.posteriors import corner
+from multiband_gp.plots.rank_figure import ranks
 from multiband_gp.plots.spectra import psd
-from multiband_gp.plots.style import band_colour, new_figure, plain, unshown
+from multiband_gp.plots.style import band_colour, new_figure, plain, styled, unshown
 
 __all__ = [
     "band_colour",
@@ -17,9 +19,14 @@ __all__ = [
     "coregionalisation",
     "corner",
     "folded",
+    "forecast",
     "new_figure",
+    "period_map",
     "plain",
     "psd",
+    "ranks",
     "residuals",
+    "styled",
+    "switching",
     "unshown",
 ]

@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from matplotlib.axes import Axes
 
-from multiband_gp.inference import whitening
-from multiband_gp.plots.canvas import Track, draw_points
+from multiband_gp import inference
+from multiband_gp.plots.canvas import Track, draw_points, time_label
 from multiband_gp.plots.style import band_colours, panels, plain
+from multiband_gp.results import Canvas
 
 
-def residuals(result: Any, ax: Any = None) -> Any:
+def residuals(result: inference.Inferred | inference.Residuals, ax: Canvas | None = None) -> Canvas:
     """Whitened residuals against time, and their histogram with a Kolmogorov-Smirnov test.
 
     ``ax`` is a pair of Axes or an empty figure; a single Axes gets only the first panel.
     """
-    found = result if isinstance(result, whitening.Residuals) else whitening.residuals(result)
+    found = result if isinstance(result, inference.Residuals) else inference.residuals(result)
     lc, values, colours = found.lc, found.values, band_colours(found.lc.bands)
-    alone = hasattr(ax, "hist")
+    alone = isinstance(ax, Axes)
     drawn, grid = panels(ax, (1, 2 - alone), (10, 3.8), sharey=True, width_ratios=[4, 1])
     left, right = grid[0, 0], grid[0, -1]
     draw_points(lc, [Track(left, colour) for colour in colours], lc.time, values, None)
     reach = 1.05 * max(np.abs(values).max(), 4)
     left.axhspan(-1, 1, color="0.92", zorder=0)
-    left.set(xlabel="time (days)", ylabel="whitened residual (σ)", ylim=(-reach, reach))
+    left.set(xlabel=time_label(lc), ylabel="whitened residual (σ)", ylim=(-reach, reach))
     left.set_title(f"KS test against a standard normal: p = {found.ks_probability():.2g}", size=10)
     if alone:
         return drawn

@@ -13,7 +13,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.classical import Power, discrete_correlation, lomb_scargle, window_function
 from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Posterior, best_of, problem_of
+from multiband_gp.inference import Posterior, problem_of
 from multiband_gp.plots.curves import bands
 from multiband_gp.plots.style import band_colours, new_figure, panels, plain
 
@@ -147,7 +147,7 @@ def correlation_function(
 
 def _covariance(result: Any, band: int, lag: Floats) -> Floats:
     """Of one band at evenly spaced lags from 0, at the result's best parameters."""
-    problem, row = problem_of(result), best_of(result)
+    problem, row = problem_of(result), result.best_parameters()
     total = np.zeros(len(lag))
     for term in problem.terms:
         total += term.B(row)[0, band, band] * term.kernel.covariance(lag, np, *term.values(row))

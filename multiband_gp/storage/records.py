@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -48,8 +47,7 @@ def _problem(
         raise InputError(
             f"it holds {', '.join(parameters)}, but its model has {', '.join(problem.parameters)}."
         )
-    blocks = problem.layout.blocks
-    blocks[:] = [replace(block, prior=prior) for block, prior in zip(blocks, priors, strict=True)]
+    problem = problem.with_priors(priors)
     if fingerprint is not None:
         fingerprints.verify(fingerprint, fingerprints.of_problem(problem), f"a part of {model}")
     return problem
@@ -72,6 +70,7 @@ def _of_comparison(comparison: Comparison) -> Fields:
 def _of_function(signal: Function) -> Fields:
     return {
         "function": signal.function,
+        "nuisance": signal.nuisance,
         "per_band": [declared.name for declared in signal.parameters if declared.per_band],
         "parameters": {declared.name: declared.given for declared in signal.parameters},
         "fingerprint": fingerprints.pack(fingerprints.of_function(signal)),
@@ -82,9 +81,10 @@ def _function(
     function: Callable[..., Floats],
     per_band: list[str],
     parameters: Fields,
+    nuisance: bool = False,
     fingerprint: Floats | None = None,
 ) -> Function:
-    signal = Function(function, per_band=per_band, **parameters)
+    signal = Function(function, per_band=per_band, nuisance=nuisance, **parameters)
     if fingerprint is not None:
         fingerprints.verify(fingerprint, fingerprints.of_function(signal), function.__name__)
     return signal

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.model import Model, Prediction, Problem
+from multiband_gp.inference import Inferred, Posterior, find_modes, importance_evidence, periods_of
+from multiband_gp.model import Marginal, Model, Problem
 from multiband_gp.printing import Table
-from multiband_gp.results import Canvas, Check, Result, plain
+from multiband_gp.results import Canvas, Check, plain
+from multiband_gp.seeds import stream
+from multiband_gp.solvers import serial_blas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,10 +25,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(Result):
+class Fit(Inferred):
     """What ``fit`` returns."""
 
-    problem: Problem
+    problem: Problem = field()
     theta: Floats
     """(P,) in natural units, in the order of ``problem.parameters``."""
     log_likelihood: float
@@ -67,7 +70,7 @@ class Fit(Result):
         return float(self.problem.n_identified * np.log(len(self.lc)) - 2 * self.log_likelihood)
 
     @cached_property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         if self.converged:
             return (Check("convergence", True, f"The fit converged in {self.steps} steps."),)
         message = f"The fit has not converged after {self.steps} steps; {self._advice()}."
@@ -84,9 +87,24 @@ class Fit(Result):
             return "allow more steps"
         return "allow jitter or narrow the priors"
 
-    def predict(self, times: ArrayLike) -> Prediction:
-        """The mean and variance of the noiseless light curve, each (bands, times)."""
-        return self.problem.predict(self.theta, times)
+    @cached_property
+    def posterior(self) -> Posterior:
+        """Around the fit, under the model's priors. It is sampled when an interval is asked for."""
+        target, random = Marginal(self.problem), stream(self.seed or 0)
+        start = np.clip(target.scores(self.best_parameters()), -4, 4)
+        with serial_blas():
+            modes = find_modes(target, random, starts=start, scan=False) if start.size else None
+            return importance_evidence(target, random, 0.1, modes=modes).posterior
+
+    @property
+    def likeliest_period(self) -> float | None:
+        return next(iter(periods_of(self.problem, self.best_parameters())), None)
+
+    def parameter_draws(self, count: int, *, linear: bool = True) -> Floats:
+        return self.best_parameters()
+
+    def best_parameters(self, period: float | None = None) -> Floats:
+        return self.problem.one_row(self.theta)
 
     def psd(self, frequency: ArrayLike) -> Complexes:
         """The one-sided spectral matrix, complex (F, bands, bands), at cycles a day."""
@@ -105,6 +123,9 @@ class Fit(Result):
         from multiband_gp import plots
 
         return plots.bands(self, ax, **options)
+
+    def settings(self) -> dict[str, str]:
+        return {name: str(getattr(self, name)) for name in ("objective", "optimizer", "seed")}
 
     def figures(self) -> dict[str, Figure]:
         """The images that TensorBoard gets: "fit", "B" and "spectrum"."""

@@ -2,7 +2,6 @@ import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,6 +14,7 @@ from multiband_gp import kernels as k
 from multiband_gp import plots, signals, spectral
 from multiband_gp.plots.curves import predictive_curves
 from multiband_gp.plots.style import band_colours
+from multiband_gp.training import Fit
 
 ALL = plots.bands, plots.folded, plots.coregionalisation, plots.psd, plots.residuals
 
@@ -32,7 +32,7 @@ def fitted(bands="gr", *, period=50.0, count=200, scale=1.0, offset=20.0, **labe
     blank = mgp.LightCurve(time, 0 * time, 0.01 * scale[band], np.array([*bands])[band], **labels)
     wave = signals.Sine(period, 0.3 * scale, 0.0)
     model = mgp.Model(mgp.ICM(k.DRW(30.0), W=0.01 * scale), wave, offset=offset, jitter=0.0)
-    return SimpleNamespace(problem=model.bind(model.bind(blank).simulate()), theta=[])
+    return Fit(model.bind(model.bind(blank).simulate()), np.empty(0), 0.0, True)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_bands_in_different_units_each_fill_their_track():
 def test_b_shows_correlations():
     lc = fitted().problem.lc
     model = mgp.Model(mgp.ICM(k.DRW(9.0), W=[[2.0, 0.0], [-0.3, 0.4]]), offset=0.0, jitter=0.0)
-    (axes,) = plots.coregionalisation(SimpleNamespace(problem=model.bind(lc), theta=[])).axes
+    (axes,) = plots.coregionalisation(Fit(model.bind(lc), np.empty(0), 0.0, True)).axes
     assert [text.get_text() for text in axes.texts] == ["2", "-0.60", "-0.60", "0.5"]
 
 
@@ -153,7 +153,7 @@ def test_mistakes_are_named(comparison):
         (lambda: plots.folded(fitted(), -1.0), "positive"),
         (lambda: plots.bands(fitted().problem.lc), "Expected a fit"),
         (lambda: plots.bands(fitted(), plt.figure().subplots(3)), "needs 2 × 1 Axes"),
-        (lambda: plots.corner(fitted()), "needs posteriors"),
+        (lambda: plots.corner(fitted().lc), "needs posteriors"),
         (lambda: plots.corner(comparison, ["nope"]), "no parameter 'nope'"),
         (lambda: plots.psd(fitted(), bands=["z"]), "Choose bands"),
     ]:

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -7,13 +5,14 @@ import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp import signals, spectral
+from multiband_gp.training import Fit
 
 
 def simulated(icm, signal=None, count=300, span=600.0, error=0.02):
     time = np.random.default_rng(1).uniform(0, span, count)
     blank = mgp.LightCurve(time, 0 * time, error, np.resize(["g", "r"], count))
     model = mgp.Model(icm, signal, offset=0.0, jitter=0.0)
-    return SimpleNamespace(problem=model.bind(model.bind(blank).simulate()), theta=[])
+    return Fit(model.bind(model.bind(blank).simulate()), np.empty(0), 0.0, True)
 
 
 def test_posterior_bands_hold_the_true_spectrum_and_lag():
