@@ -93,7 +93,7 @@ class Completeness(Result):
         return (most / betaincinv(found, tried - found + 1, tail)).fillna(1.0).clip(upper=1.0)
 
     @cached_property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         return failures(self.injections)
 
     def to_dict(self) -> dict[str, Any]:

@@ -20,8 +20,7 @@ from multiband_gp.catalogues.engine import (
     typed,
 )
 from multiband_gp.catalogues.study import COLUMNS, Study
-from multiband_gp.data import LightCurve, as_table
-from multiband_gp.data.headers import OBJECT as OBJECT_COLUMNS
+from multiband_gp.data import OBJECT, LightCurve, as_table
 from multiband_gp.errors import InputError
 from multiband_gp.periodicity import NoisePriors
 from multiband_gp.seeds import Seed, resolve_seed
@@ -86,7 +85,7 @@ def _identifier_column(frame: pd.DataFrame, reader: Reader) -> str:
         if found := _first([re.escape(_key(str(wanted)))], [*names, str(frame.index.name)]):
             return found
         raise InputError(f"There is no column {wanted!r}. The columns are: {', '.join(names)}")
-    if found := _first([*OBJECT_COLUMNS, "id|identifier|name"], [*names, str(frame.index.name)]):
+    if found := _first([*OBJECT, "id|identifier|name"], [*names, str(frame.index.name)]):
         return found
     return "object"
 

@@ -96,7 +96,7 @@ class Population(Result):
         return NoisePriors(timescale, _slope_prior(self.posterior), amplitude)
 
     @cached_property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         return failures(self.objects)
 
     def to_dict(self) -> dict[str, Any]:

@@ -94,7 +94,7 @@ class Summary(Result):
     top: int = 10
 
     @cached_property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         return failures(self.results)
 
     def plot(self, ax: Canvas | None = None) -> Canvas:

@@ -52,8 +52,8 @@ def survey(
         scheduler: the address of a Dask scheduler, or a ``Client``, to use instead.
         progress: show a progress bar; by default, in a terminal or a notebook.
 
-    ``columns``, ``unit``, ``time_offset``, ``date_order``, ``default_error`` and ``keep_flagged``
-    are as for ``read``.
+    ``columns``, ``unit``, ``time_offset``, ``time_unit``, ``time_system``, ``date_order``,
+    ``default_error`` and ``keep_flagged`` are as for ``read``.
     """
     require_count("top", top, 0)
     require_count("trials", 1 if trials is None else trials, 1)

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from multiband_gp.catalogues.engine.reading import Reader
-from multiband_gp.data import UNNAMED_BAND, bands_named
-from multiband_gp.data.filenames import stem
+from multiband_gp.data import UNNAMED_BAND, bands_named, stem
 from multiband_gp.errors import InputError
 
 ObjectsBy = Literal["file", "name", "folder"]

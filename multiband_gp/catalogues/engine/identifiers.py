@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from multiband_gp.data.cells import labels
+from multiband_gp.data import labels
 from multiband_gp.errors import InputError
 
 _WHOLE_NUMBER = r"0|-?[1-9][0-9]{0,18}"

@@ -30,6 +30,8 @@ class ReadOptions(TypedDict, total=False):
     columns: Columns | None
     unit: str | None
     time_offset: float | None
+    time_unit: str | None
+    time_system: str | None
     date_order: str | None
     default_error: float | None
     keep_flagged: bool
@@ -42,15 +44,27 @@ class Reader:
     columns: Columns | None = None
     unit: str | None = None
     time_offset: float | None = None
+    time_unit: str | None = None
+    time_system: str | None = None
     date_order: str | None = None
     default_error: float | None = None
     keep_flagged: bool = False
+
+    def __post_init__(self) -> None:
+        lists = [value for value in vars(self).values() if isinstance(value, list | tuple)]
+        if any(v is not self.columns or not all(isinstance(n, str) for n in v) for v in lists):
+            raise InputError("A catalogue takes one value of each option, not one for each file.")
 
     def layout(self, table: Table) -> Layout:
         """A mistyped cell is its own object's fault, so the rows away from it decide."""
         try:
             return recognise(
-                table, self.columns, time_offset=self.time_offset, date_order=self.date_order
+                table,
+                self.columns,
+                time_offset=self.time_offset,
+                time_unit=self.time_unit,
+                time_system=self.time_system,
+                date_order=self.date_order,
             )
         except InputError as error:
             middle = len(table.frame) // 2
@@ -82,7 +96,8 @@ class Reader:
 
 def named_columns(layout: Layout) -> set[str]:
     """The columns that give the measurements, and that say which of them count."""
-    names = {layout.object, layout.band, layout.survey, *(cut.column for cut in layout.cuts)}
+    names = {layout.object, layout.band, layout.survey, layout.observer, layout.magnitude_system}
+    names |= {cut.column for cut in layout.cuts}
     for measure, clock in zip(layout.measures, layout.clocks, strict=True):
         names |= {measure.value, measure.error, *clock.columns}
         names |= {cut.column for cut in measure.cuts}

@@ -89,12 +89,14 @@ class Template:
         kind = ""
         if not self.named <= set(table.frame) or self._scales(table) != self._scales(self.first):
             self.reader.check(table, self.reader.layout(table))
-            kind = str([sorted(table.frame), sorted(units.items()), table.time_zero])
+            kind = str(
+                [sorted(table.frame), sorted(units.items()), table.time_zero, table.keywords]
+            )
         about = {f.name: getattr(table, f.name) for f in fields(table) if f.name != "frame"}
         return table.frame, Heading(columns=list(table.frame), about=about, kind=kind)
 
     def _scales(self, table: Table) -> tuple[object, ...]:
-        return table.time_zero, *map(table.units.get, sorted(self.named))
+        return table.time_zero, table.keywords, *map(table.units.get, sorted(self.named))
 
 
 def _write(path: Path, table: pa.Table, edges: Ints) -> None:
