@@ -1,7 +1,7 @@
-"""The papers' analyses against nested sampling and GPflow, and the tools around them.
+"""The papers' analyses against nested sampling, and the tools around them.
 
-The four nautilus runs take most of an hour, so their recorded times stand in for them unless
-MULTIBAND_GP_RERUN_NAUTILUS is set.
+The four nautilus runs take most of an hour, so they are made only if MULTIBAND_GP_RERUN_NAUTILUS is
+set.
 """
 
 import os
@@ -16,7 +16,6 @@ from benchmarks.timing import best_time, data_folder, report, row, timed
 from multiband_gp import classical, papers
 from multiband_gp.data.units import YEAR
 
-RECORDED_SECONDS = {"drw": 542, "red": 597, "qpo": 792, "sinusoid": 951}
 # The bounds of ln σ, ln τ, γ, the period, A and φ, then of each survey's error scale and offset.
 BOUNDS = np.array(
     [(-6, 0), (-4, 4), (0, 1.8), (0, 10), (0, 0.5), (0, 2 * np.pi)]
@@ -67,39 +66,19 @@ def nautilus_ln_z(lc, name):
 
 def zhu_thrane_rows(lc):
     ours = best_time(partial(papers.zhu_thrane.analyse, lc), repeats=1)
-    each = {}
-    for name in RECORDED_SECONDS:
-        ln_likelihood, dimension = plain_likelihood(lc, name)
-        each[name] = best_time(partial(ln_likelihood, np.full(dimension, 0.5)))
+    work = "The four evidences of PG 1302-102"
     if os.environ.get("MULTIBAND_GP_RERUN_NAUTILUS"):
-        seconds, found = timed(lambda: [nautilus_ln_z(lc, name) for name in RECORDED_SECONDS])
-        peer, note = "nautilus on a dense likelihood", f"its ln Z are {np.round(found, 2)}"
+        seconds, found = timed(lambda: [nautilus_ln_z(lc, name) for name in UNUSED])
+        note = f"its ln Z are {np.round(found, 2)}"
+        whole = row(work, ours, 200, "nautilus on a dense likelihood", seconds, note)
     else:
-        seconds = sum(RECORDED_SECONDS.values())
-        peer = "nautilus on a dense likelihood (recorded, not rerun)"
-        note = (
-            "the peer's time is from a separate, earlier run; here, our whole time is that of "
-            f"{ours / np.mean(list(each.values())):,.0f} of its plain likelihoods"
-        )
+        whole = row(work, ours, 7.0)
+    ln_likelihood, dimension = plain_likelihood(lc, "qpo")
+    plain = best_time(partial(ln_likelihood, np.full(dimension, 0.5)))
     problem = papers.zhu_thrane.models(lc)["qpo"].bind(lc)
     centre = problem.prior_transform(np.full(len(problem.parameters), 0.5))
     dense = best_time(partial(problem.log_likelihood, centre))
-    return [
-        row("four evidences of PG 1302-102", ours, 100, peer, seconds, note),
-        row("one dense likelihood, 660 points", dense, 2, "NumPy and SciPy", each["qpo"]),
-    ]
-
-
-def covino_row(lc):
-    from benchmarks.training import gpflow, plain_fit
-
-    os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
-    gpflow()  # Loading TensorFlow is not counted against it.
-    seconds, _ = timed(lambda: plain_fit(lc, "RQ × cosine", 1, patience=60))
-    ours = best_time(partial(papers.covino.analyse, lc, by_band=False), repeats=1)
-    note = "GPflow was stopped unfinished" if seconds > 60 else ""
-    work = "five joint evidences of Covino et al., 1,000 points"
-    return row(work, ours, 1, "one GPflow fit of CRQ", seconds, note)
+    return [whole, row("One dense likelihood, 660 points", dense, 2, "NumPy and SciPy", plain)]
 
 
 def classical_rows(lc):
@@ -132,7 +111,6 @@ def measure():
         return [
             *zhu_thrane_rows(pg1302()),
             *classical_rows(mgp.simulated_j0252(epochs=1000).select("g")),
-            covino_row(mgp.simulated_j0252()),
         ]
 
 

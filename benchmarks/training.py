@@ -1,21 +1,25 @@
-"""The trainer against plain GPflow, MOGPTK and EzTaoX, on 1,000 simulated points in four bands.
+"""Fits and evidences against plain GPflow, MOGPTK and EzTaoX, on the simulated demo.
 
 Plain GPflow is a GPR with a Coregion kernel, the error bars, and a jitter and offset for each
-band. It and MOGPTK are given the true period to start from; ours has to find it.
+band. It and MOGPTK are given the true period to start from; ours has to find it. Each GPflow fit is
+timed once, on one thread and after a small fit of the same kernel, and serves every row that
+names it.
 """
 
 import os
 import tempfile
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from time import perf_counter
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import multiband_gp as mgp
 from benchmarks.peers_eztaox import eztaox_times, same_work
 from benchmarks.timing import best_time, report, row, timed
+from multiband_gp import interop, papers
 from multiband_gp import kernels as k
+from multiband_gp.interop.cross_spectra import packets
 from multiband_gp.kernels.tensors import gpflow, tensorflow
 from multiband_gp.lookalikes import J0252_PERIOD
 
@@ -24,7 +28,8 @@ OURS = {
     "QPO": k.DRW() * k.Cosine(),
     "RQ × cosine": k.RationalQuadratic() * k.Cosine(),
 }
-UNFINISHED = ", stopped unfinished, so the true ratio is higher"
+UNFINISHED = "GPflow was stopped unfinished, so the true ratio is higher"
+MOST_SECONDS = 60
 
 
 def plain_gpflow(lc, name, rank):
@@ -63,9 +68,9 @@ def plain_gpflow(lc, name, rank):
     )
 
 
-def plain_fit(lc, name, rank, patience=np.inf):
-    """The model after SciPy's L-BFGS-B has finished with it, or after ``patience`` seconds."""
-    model, end = plain_gpflow(lc, name, rank), perf_counter() + patience
+def plain_fit(lc, name, rank):
+    """The model after SciPy's L-BFGS-B has finished with it, or after ``MOST_SECONDS``."""
+    model, end = plain_gpflow(lc, name, rank), perf_counter() + MOST_SECONDS
 
     def stop_in_time(_):
         if perf_counter() > end:
@@ -76,58 +81,69 @@ def plain_fit(lc, name, rank, patience=np.inf):
     return model
 
 
-def fit_row(lc, name, rank, target, patience=np.inf):
-    ours = partial(mgp.fit, mgp.Model(mgp.ICM(OURS[name], rank)), lc)
-    seconds, theirs = timed(lambda: plain_fit(lc, name, rank, patience))
-    heights = ours().log_likelihood, float(theirs.log_marginal_likelihood())
-    note = "ln L is {:.3f}; GPflow's is {:.3f}".format(*heights) + UNFINISHED * (seconds > patience)
-    work, peer = f"fit, {name}, rank {rank}", "GPflow with Coregion and Scipy"
+@cache
+def gpflow_fit(name, rank):
+    """The seconds that plain GPflow takes on the demo, and the ln L that it reaches."""
+    lc = mgp.simulated_j0252()
+    plain_fit(lc[::40], name, rank)
+    seconds, model = timed(lambda: plain_fit(lc, name, rank))
+    return seconds, float(model.log_marginal_likelihood())
+
+
+def against_gpflow(work, ours, target, name, rank, *notes):
+    seconds = gpflow_fit(name, rank)[0]
+    note = "; ".join([*notes, *[UNFINISHED] * (seconds > MOST_SECONDS)])
+    peer = f"one fit of {name} at rank {rank} by GPflow with Coregion and Scipy"
     return row(work, best_time(ours, repeats=2), target, peer, seconds, note)
 
 
-def plain_mogptk(lc, patience):
-    """The seconds that MOGPTK takes, stopped after ``patience``, and the ln L that it reaches.
+def fit_row(lc, name, rank, target):
+    ours = partial(mgp.fit, mgp.Model(mgp.ICM(OURS[name], rank)), lc)
+    note = f"ln L is {ours().log_likelihood:.3f}, and GPflow's {gpflow_fit(name, rank)[1]:.3f}"
+    return against_gpflow(f"fit, {name}, rank {rank}", ours, target, name, rank, note)
 
-    The model is its nearest to ours, an SM-LMC of one component and rank 1, on standardised bands.
-    """
-    import mogptk
-    import torch
 
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    start, bands = perf_counter(), [lc.select(band) for band in lc.bands]
-    channels = []
-    for each in bands:
-        time, scale = (each.time - lc.time[0]) / lc.span, each.value.std()
-        channels += [
-            mogptk.Data(time, (each.value - each.value.mean()) / scale, each.error / scale)
-        ]
-    model = mogptk.SM_LMC(mogptk.DataSet(channels), Q=1)
-    model.gpr.kernel[0].mean.assign(lc.span / J0252_PERIOD)
-    model.gpr.likelihood.scale.assign(np.full(len(bands), 0.1))
-    losses = []
+def ranks_row(lc, name, target):
+    ours = partial(mgp.compare_ranks, OURS[name], lc)
+    note = f"each ln Z to ±{max(found.ln_z_error for found in ours().values()):.2f} or better"
+    return against_gpflow(f"compare_ranks, {name}, ranks 1 to 4", ours, target, name, 1, note)
 
-    def loss():
-        if perf_counter() > start + patience:
-            raise TimeoutError
-        losses.append(model.gpr.loss().item())
-        return losses[-1]
 
-    # What ``train(method="LBFGS")`` runs, with a clock on it.
-    with suppress(TimeoutError):
-        torch.optim.LBFGS(model.parameters(), max_iter=1000, tolerance_change=1e-4).step(loss)
-    seconds = perf_counter() - start
-    jacobian = sum(len(each) * np.log(each.value.std()) for each in bands)
-    return seconds, -min(losses) - jacobian
+def covino_row(lc):
+    ours = partial(papers.covino.analyse, lc, by_band=False)
+    return against_gpflow("The five joint evidences of Covino et al.", ours, 10, "RQ × cosine", 1)
 
 
 def mogptk_row(lc):
-    ours = partial(mgp.fit, mgp.Model(mgp.ICM(k.SquaredExponential() * k.Cosine())), lc)
-    seconds, height = plain_mogptk(lc, patience=30)
-    note = f"ln L is {ours().log_likelihood:.3f}; MOGPTK's, with offsets fixed at the means, is "
-    note += f"{height:.3f}" + UNFINISHED * (seconds > 30)
-    work, peer = "fit, SE × cosine, rank 1", "MOGPTK's SM-LMC with L-BFGS"
-    return row(work, best_time(ours, repeats=2), 10, peer, seconds, note)
+    """An SM-LMC of one component is SE × cosine at rank 1; both have free offsets and jitters."""
+    import torch
+
+    torch.set_num_threads(1)
+    theirs = partial(interop.fit_mogptk, kind="SM-LMC", period=J0252_PERIOD, components=1)
+    theirs(lc[::40])
+    seconds, found = timed(lambda: theirs(lc))
+    model = mgp.Model(mgp.ICM(k.SquaredExponential() * k.Cosine()))
+    # From where MOGPTK ends, our fit of the same model must not move.
+    beside = mgp.fit(model, lc, start=same_parameters(found))
+    ours = partial(mgp.fit, model, lc)
+    note = (
+        f"ln L is {ours().log_likelihood:.2f}, and MOGPTK's {found.log_likelihood:.2f}; "
+        f"started from its result, ours ends at {beside.log_likelihood:.2f}"
+    )
+    peer = "the same model in MOGPTK, through `interop.fit_mogptk`"
+    return row("fit, SE × cosine, rank 1", best_time(ours, repeats=2), 20, peer, seconds, note)
+
+
+def same_parameters(found):
+    """A fitted SM-LMC of one component, as a start for our model."""
+    (packet,), lc, gpr = packets(found.model), found.lc, found.model.gpr
+    W = found.scale * packet.height[0] / np.sqrt(packet.height[0, 0])
+    offset = found.level + found.scale * [mean.bias().item() for mean in gpr.mean.means]
+    jitter = found.scale * gpr.likelihood.scale.numpy()
+    start = {"timescale": lc.span / np.sqrt(packet.decay), "period": lc.span / packet.centre}
+    for name, values in {"W": W, "offset": offset, "jitter": jitter}.items():
+        start |= {f"{name}[{band}]": value for band, value in zip(lc.bands, values, strict=True)}
+    return start
 
 
 def gradient_row(lc):
@@ -153,7 +169,7 @@ def adam_row(lc):
     return row(
         "An Adam step with TensorBoard, QPO, rank 1",
         seconds / steps,
-        30,
+        60,
         "GPflow's Adam step, without TensorBoard",
         best_time(step),
         f"A whole run of {steps} steps from the priors' centres, with its figures",
@@ -164,10 +180,17 @@ def measure():
     lc = mgp.simulated_j0252()
     os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     gpflow()  # Loading TensorFlow is not counted against it.
-    fits = ("DRW", 1, 100), ("QPO", 1, 100), ("QPO", 4, 100, 35), ("RQ × cosine", 1, 10, 35)
-    with mgp.threads(1):
-        rows = [fit_row(lc, *case) for case in fits]
-        return [*rows, mogptk_row(lc), gradient_row(lc), adam_row(lc)]
+    fits = ("DRW", 1, 1500), ("QPO", 1, 500), ("QPO", 4, 500), ("RQ × cosine", 1, 100)
+    with mgp.threads(1), threadpool_limits(1):
+        return [
+            *(fit_row(lc, *case) for case in fits),
+            ranks_row(lc, "DRW", 120),
+            ranks_row(lc, "QPO", 80),
+            covino_row(lc),
+            mogptk_row(lc),
+            gradient_row(lc),
+            adam_row(lc),
+        ]
 
 
 if __name__ == "__main__":

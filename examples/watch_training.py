@@ -1,8 +1,11 @@
 # %% [markdown]
 # # Watching a fit in TensorBoard
 #
-# With `logdir`, `fit` records the loss and every parameter at each step, and pictures of B and of
-# the fitted curves. The light curve here is simulated: a four-band quasar with a 1,525-day period.
+# With `logdir`, `fit` records the model and its settings; the loss, the gradient's norm, every
+# parameter and B's correlations at each step; and pictures of the curves, of B and of the spectrum.
+# None of that needs TensorFlow.
+#
+# The light curve here is simulated: a four-band quasar with a 1,525-day period.
 
 # %%
 import os
@@ -45,7 +48,7 @@ fit
 # ## GPflow's own monitor
 #
 # The same model is a GPflow model too, so GPflow's optimisers and monitors work on it. Its loss
-# includes the priors.
+# includes the priors. This one cell needs the extra: `pip install ".[gpflow]"`.
 
 # %%
 gp = mgp.to_gpflow(model, lc, start={"period": 1000.0})
@@ -75,12 +78,14 @@ gp.named_values()["period"]
 # %%
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+figure, (left, middle, right) = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
 for optimizer in "adam", "scipy":
     logs = EventAccumulator(str(runs / optimizer)).Reload()
     left.plot([fit.log_likelihood + event.value for event in logs.Scalars("loss")], label=optimizer)
+    middle.plot([event.value for event in logs.Scalars("gradient_norm")])
     right.plot([event.value for event in logs.Scalars("parameters/period")])
 left.set(xlabel="step", ylabel="ln L short of the maximum", yscale="log", ylim=(1e-3, None))
+middle.set(xlabel="step", ylabel="gradient norm, ln L per standard error", yscale="log")
 right.set(xlabel="step", ylabel="period (days)")
 legend = left.legend()
 
