@@ -38,7 +38,7 @@ class Ranking(Result, Mapping[str, Fit | MogptkFit]):
         return len(self.fits)
 
     @property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         return tuple(
             check._replace(message=f"{name}: {check.message}")
             for name, fit in self.items()

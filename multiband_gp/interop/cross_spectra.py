@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.errors import InputError
 from multiband_gp.extras import require
-from multiband_gp.spectral.matrix import Complexes, as_frequencies
+from multiband_gp.spectral import as_frequencies
 
 if TYPE_CHECKING:
     from mogptk import Model

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.interop.conversion import channels, check_size
@@ -22,7 +22,7 @@ from multiband_gp.printing import Table
 from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.results import Canvas, Check, Result, plain
 from multiband_gp.seeds import Seed
-from multiband_gp.spectral.matrix import Complexes, Lines, as_frequencies
+from multiband_gp.spectral import Lines, as_frequencies
 
 if TYPE_CHECKING:
     from mogptk import Model
@@ -92,7 +92,7 @@ class MogptkFit(Result):
         return tuple(self.lc.span / centre for centre, width in peaks if centre > width)
 
     @property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         state = "converged" if self.converged else "has not converged; allow more steps"
         return (Check("convergence", self.converged, f"The fit of {self.kind} {state}."),)
 

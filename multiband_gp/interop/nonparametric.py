@@ -23,7 +23,7 @@ from multiband_gp.model import LightCurveScales
 from multiband_gp.periodicity import SearchResult
 from multiband_gp.progress import Progress
 from multiband_gp.seeds import Seed
-from multiband_gp.spectral.matrix import as_frequencies
+from multiband_gp.spectral import as_frequencies
 
 _WINDOW = 0.5
 """The window is exp(−0.5 t²) with t in spans, as in MOGPTK."""

@@ -12,11 +12,12 @@ from multiband_gp.lookalikes import simulated_j2320, simulated_pg1302
 from multiband_gp.model import Model
 from multiband_gp.papers import covino, default, rigamonti, zhu_thrane
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.papers.studies import binning, growth, mean_periodograms
+from multiband_gp.papers.studies import Study, binning, growth, mean_periodograms
 
 __all__ = [
     "PRESETS",
     "Analysis",
+    "Study",
     "analyse",
     "binning",
     "covino",

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from html import escape
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtri_exp
 
+from multiband_gp import summaries
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Comparison, Interval, after_trials, to_sigma
+from multiband_gp.inference import Comparison, Evidence, after_trials, to_sigma
 from multiband_gp.periodicity.period import Period, summarise
 from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Measurement, Result, plain
 
 # Beyond these odds a probability nears underflow, and trials simply multiply it.
 _LARGEST_LN_ODDS = 600.0
@@ -37,7 +38,7 @@ class Odds(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Analysis:
+class Analysis(Result):
     """A preset's result. Where a method takes ``band``, None is all the bands together."""
 
     title: str
@@ -49,6 +50,11 @@ class Analysis:
     """The pairs of models whose Bayes factors are shown."""
     trials: float = 1
     notes: Sequence[str] = ()
+    seed: int = 0
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.joint.checks
 
     def comparison(self, band: str | None = None) -> Comparison:
         if band is None or (band,) == self.lc.bands:
@@ -77,30 +83,26 @@ class Analysis:
         axis = posterior.target.periods[-1]
         return summarise(*posterior.weighted(posterior.target.names[axis.index]), self.lc.span)
 
-    def amplitudes(self, name: str, band: str | None = None) -> dict[str, Interval]:
+    def rms(self, name: str, band: str | None = None) -> dict[str, Measurement]:
         """The standard deviation of the model's Gaussian process in each band: the papers' √A."""
         posterior = self.comparison(band)[name].posterior
-        problem, theta = posterior.problem, posterior.target.natural(posterior.z)
-        variance = np.zeros((len(theta), len(problem.lc.bands)))
-        for term in problem.terms:
-            at_zero = term.kernel.covariance(np.zeros(len(theta)), np, *term.values(theta))
-            variance += at_zero[:, None] * np.einsum("sbb->sb", term.B(theta))
-        return {
-            each: Interval.of(np.sqrt(column), posterior.weights)
-            for each, column in zip(problem.lc.bands, variance.T, strict=True)
-        }
+        rows, weights = posterior.weighted_rows
+        variance = np.einsum("stbb->bs", summaries.band_covariances(posterior.problem, rows))
+        sizes = (Measurement.of(np.sqrt(column), weights) for column in variance)
+        return dict(zip(posterior.problem.lc.bands, sizes, strict=True))
+
+    def amplitudes(self, name: str, band: str | None = None) -> dict[str, Measurement]:
+        """In each band, half the range of the model's periodic signal; with none, its ``rms``."""
+        found = self.comparison(band)[name]
+        return found.amplitudes if _has_periodic_signal(found) else self.rms(name, band)
 
     def _record(self, band: str | None) -> dict[str, Any]:
         models = self.comparison(band).to_dict()
         for name, record in models.items():
-            period, posterior = self.period(name, band), self.comparison(band)[name].posterior
-            record["period"] = period and asdict(period)
-            record["amplitudes"] = {
-                each: asdict(interval) for each, interval in self.amplitudes(name, band).items()
-            }
-            record["parameters"] = {
-                each: asdict(posterior.interval(each)) for each in posterior.target.names
-            }
+            posterior = self.comparison(band)[name].posterior
+            record["period"], record["rms"] = self.period(name, band), self.rms(name, band)
+            record["amplitudes"] = self.amplitudes(name, band)
+            record["parameters"] = {one: posterior.interval(one) for one in posterior.target.names}
         factors = [
             {"model": name, "against": against, **self.odds(name, against, band)._asdict()}
             for name, against in self.contrasts
@@ -109,15 +111,26 @@ class Analysis:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in types that JSON can hold."""
-        return {
+        record = {
             "analysis": self.title,
             "n_points": len(self.lc),
             "bands": list(self.lc.bands),
             "trials": self.trials,
             **self._record(None),
             "by_band": {band: self._record(band) for band in self.bands},
-            "notes": list(self.notes),
+            "notes": self.notes,
+            "checks": self.checks,
+            "seed": self.seed,
         }
+        return plain(record)
+
+    def settings(self) -> dict[str, str]:
+        return {**self.joint.settings(), "trials": f"{self.trials:g}", "seed": str(self.seed)}
+
+    def table(self) -> Table:
+        title = f"{self.title}: {len(self.lc):,} points over {self.lc.span:,.0f} days"
+        models = self.joint.table()
+        return models._replace(title=f"{title}. {models.title}")
 
     def tables(self) -> list[Table]:
         """The models, the Bayes factors, and each model's period and amplitudes."""
@@ -127,29 +140,31 @@ class Analysis:
             for name, against in self.contrasts:
                 odds = self.odds(name, against, band)
                 factors.append([label, f"{name} over {against}", *self._cells(odds)])
-            for name in self.comparison(band):
-                sizes = ", ".join(
-                    f"{size.median:.3g}" for size in self.amplitudes(name, band).values()
+            for name, evidence in self.comparison(band).items():
+                period, rms = period_text(self.period(name, band)), self.rms(name, band)
+                signal = evidence.amplitudes if _has_periodic_signal(evidence) else {}
+                found.append(
+                    [label, name, f"{evidence.ln_z:.2f}", period, *map(_medians, (rms, signal))]
                 )
-                ln_z = f"{self.comparison(band)[name].ln_z:.2f}"
-                found.append([label, name, ln_z, period_text(self.period(name, band)), sizes])
+        signal_column = ["signal's amplitude"] * any(row[-1] for row in found)
         trials = [f"σ after {self.trials:g} trials"] * (self.trials > 1)
         first = 0 if self.bands else 1
 
         def table(title: str, rows: list[list[str]], header: list[str], *notes: str) -> Table:
             return Table(title, [row[first:] for row in rows], ["data", *header][first:], notes)
 
-        return [
-            self.joint.table(),
+        tables = [
+            self.table(),
             table("Bayes factors", factors, ["models", "ln B", "dB", "probability", "σ", *trials]),
             table(
-                "Periods, and the standard deviation of each model's process",
-                found,
-                ["model", "ln Z", "period (days)", "amplitude"],
+                "Periods and sizes",
+                [row[: 5 + len(signal_column)] for row in found],
+                ["model", "ln Z", "period (days)", "process's rms", *signal_column],
                 *self.notes,
                 _CAVEAT,
             ),
         ]
+        return [each for each in tables if each.rows]
 
     def _cells(self, odds: Odds) -> list[str]:
         error = odds.ln_bayes_factor_error
@@ -161,19 +176,22 @@ class Analysis:
             *(f"{sigma:.1f}" if odds.ln_bayes_factor > 0 else "" for sigma in sigmas),
         ]
 
-    def __repr__(self) -> str:
-        heading = f"{self.title}: {len(self.lc):,} points over {self.lc.span:,.0f} days"
-        return "\n\n".join([heading, *(table.text() for table in self.tables() if table.rows)])
+    def plot(self, ax: Canvas | None = None) -> Canvas:
+        """The best model's curves, the periodogram, the periods and the correlation function.
 
-    def _repr_html_(self) -> str:
-        tables = (table.html() for table in self.tables() if table.rows)
-        return f"<h4>{escape(self.title)}</h4>{''.join(tables)}"
-
-    def plot(self, figure: Any = None) -> Any:
-        """The best model's curves, the periodogram, the periods and the correlation function."""
+        Axes get the curves alone.
+        """
         from multiband_gp.plots.papers import analysis_figure
 
-        return analysis_figure(self, figure)
+        return analysis_figure(self, ax)
+
+
+def _has_periodic_signal(evidence: Evidence) -> bool:
+    return bool(evidence.problem.parts("periodic")[1])
+
+
+def _medians(sizes: Mapping[str, Measurement]) -> str:
+    return ", ".join(f"{size.median:.3g}" for size in sizes.values())
 
 
 def period_text(period: Period | None) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from multiband_gp.kernels import DRW, Cosine, RationalQuadratic, SquaredExponent
 from multiband_gp.model import ICM, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.papers.running import run
+from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform
 from multiband_gp.signals.levels import holds_magnitudes
@@ -25,6 +25,8 @@ def models(
 ) -> dict[str, Model]:
     """SE, AE, RQ, CAE and CRQ under the priors of the paper's Table 1, with no jitter.
 
+    Each band is taken about one mean, that of all its points, whatever their surveys.
+
     For one band, the variance A = W² has ln A uniform on [−20, 20], in mag² or, for fluxes, in
     units of their variance. For several, B has this ``rank`` and our default prior. ``period``
     replaces the paper's range of 100 to 3,000 days.
@@ -36,6 +38,7 @@ def models(
     if len(lc.bands) == 1:
         unit = 1.0 if holds_magnitudes(lc) else float(LightCurveScales(lc).band_scatter[0])
         W = LogUniform(unit * np.exp(-10), unit * np.exp(10))
+    mean = np.bincount(lc.band_index, lc.value) / np.bincount(lc.band_index)
     kernels = {
         "SE": SquaredExponential(timescale),
         "AE": ae,
@@ -44,7 +47,7 @@ def models(
         "CRQ": rq * cosine,
     }
     return {
-        name: Model(ICM(kernel, rank, W=W), offset="mean", jitter=0.0)
+        name: Model(ICM(kernel, rank, W=W), offset=mean[lc.series_band], jitter=0.0)
         for name, kernel in kernels.items()
     }
 
@@ -54,7 +57,7 @@ def analyse(
     *,
     rank: int | str = 1,
     period: tuple[float, float] | None = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Analysis:
     """The five models, jointly and in each band; ``options`` are those of ``running.run``."""
 
@@ -63,4 +66,9 @@ def analyse(
 
     joint = f"The joint B has rank {rank} and our default prior; the paper states none."
     notes = [joint] * (len(lc.bands) > 1)
+    if len(lc.series) > len(lc.bands):
+        notes.append(
+            "A band's surveys share one mean, as in the paper. If their zero points differ, bring "
+            "them together first with lc.align()."
+        )
     return run("Covino, Tobar & Treves (2022)", lc, of, CONTRASTS, notes, **options)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Unpack
 
 from multiband_gp.data import LightCurve
 from multiband_gp.kernels import DRW, BendingPowerLaw
 from multiband_gp.model import ICM, Model
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.papers.running import run
+from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.models import periodic_models
 from multiband_gp.periodicity.searching import period_range
 
@@ -32,7 +32,7 @@ def models(lc: LightCurve, *, period: tuple[float, float] | None = None) -> dict
 
 
 def analyse(
-    lc: LightCurve, *, period: tuple[float, float] | None = None, **options: Any
+    lc: LightCurve, *, period: tuple[float, float] | None = None, **options: Unpack[Options]
 ) -> Analysis:
     """All the bands together; ``options`` are those of ``running.run``."""
     notes = ["red is a bending power law that the bands share, with a DRW of each band's own."]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from multiband_gp.kernels import DRW, Cosine, Driven, Scaled, StretchedExponenti
 from multiband_gp.model import ICM, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.papers.running import run
+from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform, Uniform
 
@@ -64,7 +64,7 @@ def models(lc: LightCurve, *, period: tuple[float, float] | None = None) -> dict
 
 
 def analyse(
-    lc: LightCurve, *, period: tuple[float, float] | None = None, **options: Any
+    lc: LightCurve, *, period: tuple[float, float] | None = None, **options: Unpack[Options]
 ) -> Analysis:
     """The four models on ``standardised(lc)``; ``options`` are those of ``running.run``."""
     notes = ["ln Z and the amplitudes are those of the standardised values, as in the paper."]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 
@@ -13,10 +13,26 @@ from multiband_gp.inference import Comparison, compare, is_dense
 from multiband_gp.model import Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.periodicity.cleaning import FEWEST_POINTS
-from multiband_gp.progress import progress_bar
+from multiband_gp.progress import Progress, progress_bar
+from multiband_gp.seeds import Seed, resolve_seed
 
 MOST_DENSE_POINTS = 5_000
 """Each evidence of a dense kernel takes a hundred exact likelihoods, here a second apiece."""
+
+
+class _Accuracy(TypedDict, total=False):
+    method: str | Sequence[str]
+    tolerance: float
+
+
+class Options(_Accuracy, total=False):
+    """What every preset's ``analyse`` takes beside its own options; see ``run``."""
+
+    by_band: bool
+    trials: float
+    only: Sequence[str] | None
+    seed: Seed
+    progress: Progress
 
 
 def run(
@@ -29,7 +45,9 @@ def run(
     by_band: bool = True,
     trials: float = 1,
     only: Sequence[str] | None = None,
-    **options: Any,
+    seed: Seed = 0,
+    progress: Progress = None,
+    **accuracy: Unpack[_Accuracy],
 ) -> Analysis:
     """Compare ``models(lc)``, and ``models`` of each band.
 
@@ -37,13 +55,14 @@ def run(
         by_band: whether to analyse each band alone as well.
         trials: how many objects this one was picked from.
         only: the names of the models to compare; by default, all.
-        options: ``method``, ``tolerance`` and ``seed``, as for ``compare``.
+
+    The rest are as for ``compare``.
     """
     if not 1 <= trials < np.inf:
         raise InputError(f"The number of trials must be at least 1, not {trials}.")
     if len(lc) < FEWEST_POINTS:
         raise InputError(f"Comparing models needs {FEWEST_POINTS} points, not {len(lc)}.")
-    everything = models(lc)
+    everything, seed = models(lc), resolve_seed(seed)
     names = list(everything) if only is None else [only] if isinstance(only, str) else list(only)
     _check_choice(everything, names, lc)
     alone, notes = {}, list(notes)
@@ -57,17 +76,20 @@ def run(
         except InputError as reason:
             notes.append(f"Band {band} is not analysed alone. {reason}")
 
-    with progress_bar(title, "comparisons", 1 + len(alone)) as advance:
+    with progress_bar(title, "comparisons", 1 + len(alone), shown=progress) as advance:
 
         def compared(offered: Mapping[str, Model], part: LightCurve) -> Comparison:
-            found = compare({name: offered[name] for name in names}, part, **options)
+            chosen = {name: offered[name] for name in names}
+            found = compare(
+                chosen, part, seed=seed, progress=False, **accuracy
+            )
             advance(f"{found.best} is best in {', '.join(part.bands)}")
             return found
 
         joint = compared(everything, lc)
         bands = {band: compared(*work) for band, work in alone.items()}
     shown = [pair for pair in contrasts if set(pair) <= set(names)]
-    return Analysis(title, lc, joint, bands, shown, trials, notes)
+    return Analysis(title, lc, joint, bands, shown, trials, tuple(notes), seed)
 
 
 def _check_choice(models: Mapping[str, Model], names: Sequence[str], lc: LightCurve) -> None:

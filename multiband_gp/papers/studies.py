@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from multiband_gp.arrays import Floats
 from multiband_gp.classical import Power
 from multiband_gp.classical.periodograms import grid_for, joint_power
-from multiband_gp.data import LightCurve
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference import Posterior
 from multiband_gp.papers import zhu_thrane
 from multiband_gp.papers.analysis import Analysis, period_text
-from multiband_gp.printing import Printable, Table
-from multiband_gp.solvers import numerics
+from multiband_gp.printing import Table
+from multiband_gp.progress import Progress, progress_bar
+from multiband_gp.results import Canvas, Check, Result, plain
+from multiband_gp.seeds import Seed, stream
+from multiband_gp.solvers import serial_blas
 
 _POSTERIOR_DRAWS = 20
 _NUMBERS_AT_ONCE = 2_000_000
@@ -27,7 +31,8 @@ def mean_periodograms(
     *,
     period: tuple[float, float] | None = None,
     simulations: int = 1000,
-    seed: int = 0,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> dict[str, Power]:
     """The Lomb-Scargle periodogram of the "data", and its mean over simulations of each model.
 
@@ -35,11 +40,11 @@ def mean_periodograms(
     data's surveys are levelled by the best model's offsets.
     """
     require_count("simulations", simulations, 1)
-    lc, random = analysis.lc, np.random.default_rng(seed)
-    grid = grid_for(lc, period, 10)
+    lc, random = analysis.lc, stream(seed)
+    grid = grid_for(lc, as_days(period), 10)
     step = max(_NUMBERS_AT_ONCE // max(grid.size, len(lc)), 1)
 
-    def simulated(posterior: Posterior) -> Iterator[Any]:
+    def simulated(posterior: Posterior) -> Iterator[Floats]:
         problem, rows = posterior.problem, posterior.draws(min(_POSTERIOR_DRAWS, simulations))
         for row, share in zip(rows, np.array_split(range(simulations), len(rows)), strict=True):
             signal = problem.mean(row) - problem.offset(row[None])[0, lc.series_index]
@@ -48,17 +53,19 @@ def mean_periodograms(
                 white = random.standard_normal((len(lc), len(share[first : first + step])))
                 yield joint_power(lc, signal + factor.colour(white).T, grid).sum(axis=0)
 
-    with numerics():
+    bar = progress_bar("Simulating", "models", len(analysis.joint), shown=progress)
+    with serial_blas(), bar as advance:
         best = analysis.joint[analysis.joint.best].posterior
         offset = best.problem.offset(best.draws(_POSTERIOR_DRAWS)).mean(axis=0)
         powers = {"data": joint_power(lc, (lc.value - offset[lc.series_index])[None], grid)[0]}
         for name, evidence in analysis.joint.items():
             powers[name] = sum(simulated(evidence.posterior)) / simulations
+            advance(name)
     return {name: Power(grid.frequency, power) for name, power in powers.items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study(Printable):
+class Study(Result):
     """One analysis, repeated on several forms of a light curve."""
 
     title: str
@@ -68,6 +75,17 @@ class Study(Printable):
         return {
             label: step.joint.ln_bayes_factor(name, against) for label, step in self.steps.items()
         }
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return tuple(
+            check._replace(message=f"{label}: {check.message}")
+            for label, step in self.steps.items()
+            for check in step.checks
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({"study": self.title, "steps": self.steps})
 
     def table(self) -> Table:
         first = next(iter(self.steps.values()))
@@ -84,7 +102,7 @@ class Study(Printable):
         ]
         return Table(self.title, rows, header + [f"{name} period (days)" for name in periodic])
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Canvas | None = None) -> Canvas:
         """Each Bayes factor, step by step."""
         from multiband_gp.plots.papers import study
 
@@ -95,7 +113,7 @@ def growth(
     lc: LightCurve,
     surveys: Sequence[str] | None = None,
     *,
-    analyse: Any = zhu_thrane.analyse,
+    analyse: Callable[..., Analysis] = zhu_thrane.analyse,
     **options: Any,
 ) -> Study:
     """The Bayes factors as ``surveys`` are added in turn; by default, in order of their start.
@@ -120,7 +138,7 @@ def binning(
     widths: Sequence[float] = (1, 30, 100),
     *,
     error: str = "scatter",
-    analyse: Any = zhu_thrane.analyse,
+    analyse: Callable[..., Analysis] = zhu_thrane.analyse,
     **options: Any,
 ) -> Study:
     """The Bayes factors as given, and after binning to each of ``widths`` in days.
@@ -129,7 +147,9 @@ def binning(
     """
     forms = {
         "as given": lc,
-        **{f"{width:g}-day bins": lc.bin(width, error=error) for width in widths},
+        **{
+            f"{width:g}-day bins": lc.bin(width, error=error) for width in np.ravel(as_days(widths))
+        },
     }
     steps = {label: analyse(form, by_band=False, **options) for label, form in forms.items()}
     return Study("ln B against binning", steps)

@@ -6,17 +6,18 @@ The priors are those of the authors' analysis scripts, turned from years into da
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from multiband_gp.arrays import Floats
 from multiband_gp.data import MAG_PER_LN_FLUX, YEAR, LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.kernels import DRW, Cosine, Driven, StretchedExponential
 from multiband_gp.model import ICM, Model
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.papers.running import run
+from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform, Uniform
 from multiband_gp.signals import Sine
@@ -68,7 +69,7 @@ def _per_survey(lc: LightCurve, magnitude: float) -> dict[str, Any]:
     return {"offset": offset, "error_scale": Uniform(0.1, 2.0), "jitter": 0.0}
 
 
-def _is_like_pg1302(lc: LightCurve, means: Any) -> bool:
+def _is_like_pg1302(lc: LightCurve, means: Floats) -> bool:
     """Whether the paper's own range of offsets is about the mean, and holds each survey."""
     away = np.abs(means - _PG1302_MAGNITUDE).max()
     return bool(abs(lc.value.mean() - _PG1302_MAGNITUDE) < 0.2 and away < 0.35)
@@ -91,7 +92,7 @@ def analyse(
     *,
     gamma: float | None = None,
     period: tuple[float, float] | None = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Analysis:
     """The four models; ``options`` are those of ``running.run``."""
     notes = []

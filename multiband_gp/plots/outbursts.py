@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from multiband_gp.plots.style import band_colours, new_figure, panels, plain
+from multiband_gp.plots.style import band_colours, figure_for, is_blank, panels, plain
 from multiband_gp.results import Canvas
 
 if TYPE_CHECKING:
@@ -23,12 +22,12 @@ _GAP = "0.55"
 
 def plot_outbursts(result: OutburstResult, ax: Canvas | None = None) -> Canvas:
     """Each band, above confidence and score against period; one Axes gets the score."""
-    count, figure = len(result.bands), new_figure if ax is None else ax
-    if callable(figure):
-        figure = figure(11, 3.4 + 1.7 * count)
-    if not isinstance(figure, FigureBase):
-        _scores(panels(figure, (1, 1), (6, 3))[1][0, 0], result)
-        return figure
+    if not is_blank(ax):
+        drawn, grid = panels(ax, (1, 1), (6, 3))
+        _scores(grid[0, 0], result)
+        return drawn
+    count = len(result.bands)
+    figure = figure_for(ax, (11, 3.4 + 1.7 * count))
     top, bottom = np.ravel(np.array(figure.subfigures(2, height_ratios=[0.7 + 1.7 * count, 2.7])))
     rows = top.subplots(count, sharex=True, squeeze=False)[:, 0]
     colours = band_colours(list(result.bands))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter
 from scipy.ndimage import gaussian_filter1d
 
@@ -13,26 +14,30 @@ from multiband_gp.arrays import Floats
 from multiband_gp.classical import Power, discrete_correlation, lomb_scargle, window_function
 from multiband_gp.data import UNNAMED_BAND, LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Posterior, problem_of
+from multiband_gp.inference import Evidence, Inferred, Posterior, require_inferred
 from multiband_gp.plots.curves import bands
-from multiband_gp.plots.style import band_colours, new_figure, panels, plain
+from multiband_gp.plots.style import band_colours, figure_for, is_blank, panels, plain
+from multiband_gp.results import Canvas, quantiles
+
+if TYPE_CHECKING:
+    from multiband_gp.papers import Analysis, Study
 
 _CELLS = 600
 _JOINT = "0.1"
 
 
-def _one_axes(ax: Any) -> tuple[Any, Any]:
+def _one_axes(ax: Canvas | None) -> tuple[Canvas, Axes]:
     drawn, grid = panels(ax, (1, 1), (7.0, 3.8))
     return drawn, grid[0, 0]
 
 
-def _period_axis(axes: Any) -> None:
+def _period_axis(axes: Axes) -> None:
     axes.set(xscale="log", xlabel="period (days)")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.2, 0.4)))
 
 
-def periodograms(powers: Mapping[str, Power], ax: Any = None) -> Any:
+def periodograms(powers: Mapping[str, Power], ax: Canvas | None = None) -> Canvas:
     """Periodograms by name, such as those of ``papers.mean_periodograms``; the first is heavy."""
     drawn, axes = _one_axes(ax)
     for place, (name, found) in enumerate(powers.items()):
@@ -45,8 +50,8 @@ def periodograms(powers: Mapping[str, Power], ax: Any = None) -> Any:
 
 
 def classical_periodogram(
-    lc: LightCurve, ax: Any = None, *, period: tuple[float, float] | None = None
-) -> Any:
+    lc: LightCurve, ax: Canvas | None = None, *, period: tuple[float, float] | None = None
+) -> Canvas:
     """The Lomb-Scargle periodogram of each band and of all, over the window function."""
     drawn, axes = _one_axes(ax)
     joint, window = lomb_scargle(lc, period=period), window_function(lc, period=period)
@@ -70,12 +75,9 @@ def _log_periods(posterior: Posterior) -> tuple[Floats, Floats]:
     return np.log(periods), weights
 
 
-def _quantiles(values: Floats, weights: Floats, levels: list[float]) -> Floats:
-    order = np.argsort(values)
-    return np.interp(levels, np.cumsum(weights[order]), values[order])
-
-
-def period_densities(analysis: Any, ax: Any = None, *, model: str | None = None) -> Any:
+def period_densities(
+    analysis: Analysis, ax: Canvas | None = None, *, model: str | None = None
+) -> Canvas:
     """The period's posterior, each scaled to a height of 1.
 
     With several bands it is that of ``model``, by default the best with a period, in each band
@@ -85,7 +87,9 @@ def period_densities(analysis: Any, ax: Any = None, *, model: str | None = None)
     if model not in (None, *names) or not names:
         raise InputError(f"The models with a free period are: {', '.join(names) or 'none'}.")
     names = names if model is None else [model]
-    curves: dict[str, tuple[Any, Any]] = {name: (analysis.joint[name], None) for name in names}
+    curves: dict[str, tuple[Evidence, str | None]] = {
+        name: (analysis.joint[name], None) for name in names
+    }
     drawn, axes = _one_axes(ax)
     if analysis.bands:
         colours = dict(zip(analysis.lc.bands, band_colours(analysis.lc.bands), strict=True))
@@ -93,12 +97,12 @@ def period_densities(analysis: Any, ax: Any = None, *, model: str | None = None)
         curves["all bands"] = analysis.joint[names[0]], _JOINT
         axes.set_title(plain(names[0]), fontsize="medium")
     samples = [_log_periods(evidence.posterior) for evidence, _ in curves.values()]
-    ends = np.array([_quantiles(*each, [0.01, 0.99]) for each in samples])
+    ends = np.array([quantiles(logs, [0.01, 0.99], weights) for logs, weights in samples])
     margin = 0.2 * np.ptp(ends) + 1e-9
     edges = np.linspace(ends.min() - margin, ends.max() + margin, _CELLS + 1)
     for (label, (_, colour)), (logs, weights) in zip(curves.items(), samples, strict=True):
         # The narrowest tenth of the posterior sets the smoothing, so a sharp peak stays sharp.
-        points = _quantiles(logs, weights, np.linspace(0, 1, 21).tolist())
+        points = quantiles(logs, np.linspace(0, 1, 21), weights)
         width = np.min(points[2:] - points[:-2]) * 3.5 * np.sum(weights**2) ** 0.2
         counts = np.histogram(logs, edges, weights=weights)[0]
         density = gaussian_filter1d(counts, max(width / (edges[1] - edges[0]), 0.7))
@@ -112,21 +116,21 @@ def period_densities(analysis: Any, ax: Any = None, *, model: str | None = None)
 
 
 def correlation_function(
-    results: Any,
-    ax: Any = None,
+    results: Inferred | Mapping[str, Inferred],
+    ax: Canvas | None = None,
     *,
     band: str | None = None,
     width: float | None = None,
     max_lag: float | None = None,
-) -> Any:
+) -> Canvas:
     """A band's discrete correlation function, under the kernel that each result fitted.
 
     ``results`` is a fit or an evidence, or several by name, such as a ``Comparison``. ``band``
     defaults to the one with most points. A model's periodic signals count in its correlation.
     """
-    several = isinstance(results, Mapping) and not isinstance(results, Posterior)
+    several = isinstance(results, Mapping) and not isinstance(results, Inferred)
     named = results if several else {"kernel": results}
-    lc = problem_of(next(iter(named.values()))).lc
+    lc = require_inferred(next(iter(named.values()))).problem.lc
     band = lc.bands[np.bincount(lc.band_index).argmax()] if band is None else band
     mine = lc.align().select(band)
     noiseless = bool(mine.value.var() > 1.5 * np.mean(mine.error**2))
@@ -145,9 +149,9 @@ def correlation_function(
     return drawn
 
 
-def _covariance(result: Any, band: int, lag: Floats) -> Floats:
+def _covariance(result: Inferred, band: int, lag: Floats) -> Floats:
     """Of one band at evenly spaced lags from 0, at the result's best parameters."""
-    problem, row = problem_of(result), result.best_parameters()
+    problem, row = result.problem, result.best_parameters()
     total = np.zeros(len(lag))
     for term in problem.terms:
         total += term.B(row)[0, band, band] * term.kernel.covariance(lag, np, *term.values(row))
@@ -163,7 +167,7 @@ def _covariance(result: Any, band: int, lag: Floats) -> Floats:
     return total
 
 
-def study(found: Any, ax: Any = None) -> Any:
+def study(found: Study, ax: Canvas | None = None) -> Canvas:
     """The Bayes factors of ``papers.growth`` or ``papers.binning``, step by step."""
     drawn, axes = _one_axes(ax)
     for pair in next(iter(found.steps.values())).contrasts:
@@ -176,11 +180,13 @@ def study(found: Any, ax: Any = None) -> Any:
     return drawn
 
 
-def analysis_figure(analysis: Any, figure: Any = None, *, shown: bool = True) -> Any:
+def analysis_figure(analysis: Analysis, ax: Canvas | None = None) -> Canvas:
     """The best model over the data, the periodogram, the periods and the correlation function."""
     lc, joint = analysis.lc, analysis.joint
+    if not is_blank(ax):
+        return bands(joint[joint.best], ax)
     height = 1.6 + 1.2 * min(len(lc.bands), 6)
-    figure = new_figure(13, height + 3.6, shown=shown) if figure is None else figure
+    figure = figure_for(ax, (13, height + 3.6))
     top, bottom = figure.subfigures(2, 1, height_ratios=[height, 3.6])
     bands(joint[joint.best], top)
     source = f" on {lc.name}" if lc.name else ""

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from multiband_gp.arrays import Floats
+from multiband_gp import spectral
+from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.inference import Inferred, Posterior, find_modes, importance_evidence, periods_of
 from multiband_gp.model import Marginal, Model, Problem
@@ -20,8 +21,6 @@ from multiband_gp.solvers import serial_blas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from multiband_gp.spectral.matrix import Complexes, Lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -108,14 +107,10 @@ class Fit(Inferred):
 
     def psd(self, frequency: ArrayLike) -> Complexes:
         """The one-sided spectral matrix, complex (F, bands, bands), at cycles a day."""
-        from multiband_gp import spectral
-
         return spectral.psd(self.problem, self.theta, frequency)
 
-    def lines(self) -> Lines:
+    def lines(self) -> spectral.Lines:
         """The spectral lines, which ``psd`` leaves out: frequencies and power matrices."""
-        from multiband_gp import spectral
-
         return spectral.lines(self.problem, self.theta)
 
     def plot(self, ax: Canvas | None = None, **options: Any) -> Canvas:

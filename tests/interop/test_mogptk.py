@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.stats import multivariate_normal
 
 import multiband_gp as mgp
@@ -101,6 +102,18 @@ def test_fits_pickle_and_save(lc, ranking, tmp_path):
         assert again.to_dict() == json.loads(json.dumps(ranking.to_dict()))
         assert np.array_equal(again["MOSM"].predict(lc.time), ranking["MOSM"].predict(lc.time))
     assert ranking["CSM"].periods == pytest.approx([50], abs=0.1)
+
+
+def test_fits_go_into_our_spectra_and_figures(lc, ranking):
+    fit = ranking["CSM"]
+    found = spectral.spectrum(fit)
+    assert 1 / found.line_frequency.median == pytest.approx([50], abs=0.1)
+    assert np.array_equal(
+        spectral.spectrum(ranking["CONV"], [0.01]).samples[0], ranking["CONV"].psd([0.01])
+    )
+    assert len(mgp.plots.psd(fit, Figure()).axes) == 4
+    time, drawn = fit.plot(Figure()).axes[1].lines[-1].get_data()
+    np.testing.assert_allclose(drawn, fit.predict(time).mean[1])
 
 
 def test_mosm_has_the_lag_in_its_cross_spectrum(ranking):

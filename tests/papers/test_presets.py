@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -36,6 +37,13 @@ def test_pg1302_against_nested_sampling(pg1302, name, ln_z, years):
     period = pg1302.period(name)
     found = period and np.array([period.median, period.low, period.high]) / YEAR
     assert found is None if years is None else found == pytest.approx(years, abs=0.06)
+
+
+def test_the_amplitude_of_pg1302_is_its_sinusoids(pg1302):
+    sampled = np.median(pg1302.joint["sinusoid"].posterior["amplitude[V]"])
+    assert pg1302.amplitudes("sinusoid")["V"].median == pytest.approx(sampled, abs=0.005)
+    assert sampled == pytest.approx(0.127, abs=0.01)
+    assert pg1302.rms("sinusoid")["V"].median == pytest.approx(0.078, abs=0.015)
 
 
 def test_zhu_thrane_is_the_scripts_model_in_years():
@@ -97,6 +105,17 @@ def test_covino_against_quadrature_over_table_1(name, kernel):
     assert found.ln_z == pytest.approx(logsumexp(heights) - 2 * np.log(400), abs=0.15)
 
 
+def test_covino_takes_one_mean_for_a_band_whatever_its_surveys():
+    lc = mgp.simulated_j0252(epochs=40).select(["g", "r"])
+    later = np.where(lc.time > np.median(lc.time), "DES", "SDSS")
+    named = mgp.LightCurve(lc.time, lc.value, lc.error, lc.band, survey=later, unit="mag")
+    problem = papers.models("covino", named)["AE"].bind(named)
+    W = np.array([0.2, 0.1])[lc.band_index]
+    K = np.outer(W, W) * np.exp(-np.abs(lc.time[:, None] - lc.time) / 500) + np.diag(lc.error**2)
+    mean = np.array([lc.value[lc.band == band].mean() for band in lc.band])
+    assert problem.log_likelihood([500, 0.2, 0.1]) == pytest.approx(log_density(lc.value - mean, K))
+
+
 @pytest.fixture(scope="module")
 def j0252():
     lc = mgp.simulated_j0252(epochs=60).select(["g", "r"])
@@ -119,6 +138,13 @@ def test_an_analysis_shows_itself(j0252):
     assert "σ after 625 trials" in str(j0252)
     assert "Tobar &amp; Treves" in j0252._repr_html_()
     assert len(j0252.plot(Figure()).axes) == 5
+
+
+def test_an_analysis_pickles_and_saves(j0252, tmp_path):
+    mgp.save(j0252, tmp_path / "a.mgp")
+    for again in pickle.loads(pickle.dumps(j0252)), mgp.load(tmp_path / "a.mgp"):
+        assert str(again) == str(j0252)
+    assert "CRQ over RQ" in j0252.to_latex()
 
 
 def with_odds(analysis, ln_odds):

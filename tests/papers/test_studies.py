@@ -1,3 +1,4 @@
+import astropy.units as u
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -31,8 +32,10 @@ def test_growth_adds_surveys_in_order_of_time():
         papers.growth(LC, ["CRTS", "ZTF"])
 
 
-def test_binning_analyses_each_width():
-    found = papers.binning(LC, [100], **QUICK)
+def test_binning_analyses_each_width(tmp_path):
+    mgp.save(papers.binning(LC, [2400] * u.h, **QUICK), tmp_path / "a.mgp")
+    found = mgp.load(tmp_path / "a.mgp")
+    assert list(found.to_dict()["steps"]) == ["as given", "100-day bins"]
     assert [len(step.lc) for step in found.steps.values()] == [len(LC), len(LC.bin(100))]
     line = found.plot(Figure()).axes[0].lines[0]
     assert list(line.get_ydata()) == list(found.ln_bayes_factors("sinusoid", "red").values())

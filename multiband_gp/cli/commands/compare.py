@@ -61,10 +61,10 @@ def run(arguments: Namespace) -> None:
         )
     record, text = {"preset": preset, **analysis.to_dict()}, str(analysis)
     if arguments.out:
-        from multiband_gp.plots.papers import analysis_figure
+        from multiband_gp.plots import unshown
 
         with naming(arguments.files):
-            figure = analysis_figure(analysis, shown=False)
+            figure = analysis.plot(unshown)
         files = {
             "compare.json": folder.as_json(record),
             "compare.txt": folder.as_text(text),

@@ -1,7 +1,7 @@
 """Fit one model by maximum likelihood, finding its period if it has one.
 
 The kernel is a formula: "*" multiplies kernels, and "+" adds parts that each have their own B.
-Kernels: drw, matern32, matern52, bending, se, rq, stretched, cosine, qpo, sho, periodic.
+Kernels: drw, matern32, matern52, bending, se, rq, stretched, cosine, qpo, sho, dho, periodic.
 
     multiband-gp fit g.csv r.csv --kernel "drw+qpo" --period 100 3000 --out results
 
@@ -36,6 +36,7 @@ _KERNELS = {
     "cosine": "Cosine",
     "qpo": "QPO",
     "sho": "SHO",
+    "dho": "DHO",
     "periodic": "Periodic",
 }
 
@@ -78,7 +79,7 @@ def chosen_model(arguments: Namespace) -> Model:
         if (name := known.get(word.strip().lower())) is None:
             raise InputError(f"--kernel has {word!r}, which is none of {', '.join(_KERNELS)}.")
         kind = getattr(kernels, name)
-        periodic.append(hasattr(kind(), "period"))
+        periodic.append(any(declared.is_period for declared in kind().parameters))
         return kind(period=period) if periodic[-1] else kind()
 
     parts = (reduce(mul, map(kernel, part.split("*"))) for part in formula.split("+"))
@@ -108,7 +109,7 @@ def run(arguments: Namespace) -> int:
             logdir=arguments.logdir,
             seed=arguments.seed,
         )
-    record, text = found.to_dict(), str(found)
+    record, text = found.to_dict() | options.origins(lc), str(found)
     if arguments.out:
         text += folder.write(arguments, _files(found, record))
     options.report(arguments, text, record)

@@ -75,7 +75,7 @@ def run(arguments: Namespace) -> None:
             simulations=arguments.simulations,
             seed=arguments.seed,
         )
-        text, record = str(result), result.to_dict()
+        text, record = str(result), result.to_dict() | options.origins(lc)
         if arguments.held_out:
             table = result.held_out_table().to_string(index=False, float_format="{:.3g}".format)
             text += f"\n\nA quarter of the points, held out:\n{table}"
