@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.optimize import minimize
 
 from multiband_gp.arrays import Bools, Floats
 
@@ -105,6 +104,8 @@ class LBFGS(Optimiser):
     def round(
         self, loss: Loss, start: Point, axes: Floats, most: int, watch: Watcher
     ) -> tuple[Point, int]:
+        from scipy.optimize import minimize  # Slow to import, and a search does not need it.
+
         best = start
 
         def along_axes(y: Floats) -> tuple[float, Floats]:

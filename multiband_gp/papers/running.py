@@ -80,9 +80,7 @@ def run(
 
         def compared(offered: Mapping[str, Model], part: LightCurve) -> Comparison:
             chosen = {name: offered[name] for name in names}
-            found = compare(
-                chosen, part, seed=seed, progress=False, **accuracy
-            )
+            found = compare(chosen, part, seed=seed, progress=False, **accuracy)
             advance(f"{found.best} is best in {', '.join(part.bands)}")
             return found
 

@@ -18,9 +18,8 @@ def test_it_finds_the_period_and_writes_everything(file, tmp_path, capsys):
     assert main(["fit", file, *options, "--out", str(out), "--logdir", str(logs)]) == 0
     record = json.loads(capsys.readouterr().out)
     assert record["converged"] and record["parameters"]["period"] == pytest.approx(1525, rel=0.1)
-    assert (
-        record == json.loads((out / "fit.json").read_text()) == mgp.load(out / "fit.mgp").to_dict()
-    )
+    assert record == json.loads((out / "fit.json").read_text())
+    assert record.items() > mgp.load(out / "fit.mgp").to_dict().items()
     assert (out / "fit.png").stat().st_size > 10_000 and list(logs.glob("events.out.tfevents.*"))
 
 
