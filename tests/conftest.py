@@ -16,12 +16,12 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """A test that reaches a library whose extra is not installed is skipped."""
+    """A test that reaches an optional library that is not installed is skipped."""
     try:
         return (yield)
     except ModuleNotFoundError as error:
-        if error.name in EXTRAS and not find_spec(error.name):
-            pytest.skip(f"needs the extra {EXTRAS[error.name]}")
+        if error.name in (*EXTRAS, "lsdb") and not find_spec(error.name):
+            pytest.skip(f"needs {error.name}")
         raise
 
 

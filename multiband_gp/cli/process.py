@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 
 @contextmanager
@@ -35,7 +34,7 @@ def _interruptible() -> Iterator[None]:
         pressed.set()
         raise KeyboardInterrupt
 
-    def try_again(lost: Any) -> None:
+    def try_again(lost: "sys.UnraisableHookArgs") -> None:
         if lost.exc_type is KeyboardInterrupt:
             threading.Timer(0.05, _thread.interrupt_main).start()
         else:

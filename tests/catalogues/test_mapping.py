@@ -55,7 +55,7 @@ def test_objects_that_fail_keep_their_rows_and_the_schema(lists):
 
 def test_dask_with_an_empty_partition(quiet, clean):
     parts = [quiet[:160], quiet[:0], quiet[160:]]
-    frame = dd.from_map(parts.__getitem__, range(3), meta=quiet[:0])
+    frame = dd.from_map(lambda index: parts[index], range(3), meta=quiet[:0])
     table = frame.map_partitions(search_partition, **PERIOD).compute(scheduler="synchronous")
     assert_same_rows(table, clean)
 
