@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from multiband_gp.data.archives.entry import Archive, Cut, fluxes, magnitudes
+from multiband_gp.arrays import Floats
+from multiband_gp.data.archives.entry import Archive, Cut, Pair, fluxes, magnitudes, numbers_in
 from multiband_gp.data.archives.subtraction import ZTF_FILTERS
 from multiband_gp.data.formats.table import Table
 from multiband_gp.data.limits import UPPER_LIMIT
@@ -36,6 +37,27 @@ def _is_green_bank(table: Table) -> bool:
     implied = np.log(high[both] / low[both]) / np.log(8.3 / 2.25)
     return bool(both.any() and np.median(np.abs(implied - index[both])) < 0.02)
 
+
+def _image_error(image: str) -> str:
+    return f"(mag)?err{image}|mag{image}err|{image}(mag)?err|e{image}mag|emag{image}"
+
+
+def _has_zero_points(table: Table) -> bool:
+    """Fluxes that each come with their own zero point, and are not in one unit as they stand."""
+    if not all(map(table.has, ("zp", "zpsys|magsys", "flux", "fluxerr(or)?"))):
+        return False
+    return len(np.unique(numbers_in(table, "zp"))) > 1
+
+
+def _to_one_zero_point(table: Table, flux: Floats, error: Floats) -> Pair:
+    factor = 10 ** (0.4 * (25 - numbers_in(table, "zp")))
+    return flux * factor, error * factor
+
+
+_LENSED_IMAGES = tuple(
+    magnitudes(f"mag{image}|{image}mag", _image_error(image), band=image.upper())
+    for image in ("a", "a1", "a2", "b", "b1", "b2", "bc", "c", "d")
+)
 
 ARCHIVES = (
     Archive("ZTF", ("catflags",), band_names=ZTF_FILTERS, cuts=(Cut.outside("catflags", 0, 0),)),
@@ -80,13 +102,12 @@ ARCHIVES = (
         offsets_by="field",
         radius=15,
     ),
+    Archive("COSMOGRAIL", ("mhjd", "maga1?", "magerra1?"), _LENSED_IMAGES),
     Archive(
-        "COSMOGRAIL",
-        ("mhjd", "maga1?", "magerra1?"),
-        tuple(
-            magnitudes(f"mag{image.lower()}", f"magerr{image.lower()}", band=image)
-            for image in ("A", "A1", "A2", "B", "B1", "B2", "BC", "C", "D")
-        ),
+        "lensed images", ("maga1?|a1?mag", "magb1?|b1?mag", _image_error("a1?")), _LENSED_IMAGES
+    ),
+    Archive(
+        "SNCosmo", _has_zero_points, (fluxes("flux", "fluxerr(or)?", convert=_to_one_zero_point),)
     ),
     Archive(
         "AstroImageJ",

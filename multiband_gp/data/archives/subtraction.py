@@ -44,13 +44,13 @@ def _alert_to_microjansky(table: Table, magnitude: Floats, error: Floats) -> Pai
 
 _ZTF_ALERTS = Archive(
     "ZTF alerts",
-    (_SIGN, "(ztf|unforced)?mag(psf)?"),
+    (_SIGN, "(ztf|ant|unforced)?mag(psf)?"),
     (
         # The point-source error is undefined for many epochs; this one always exists.
         magnitudes("mag(psf)?corr", "(sigmapsf|emag)corrext", cuts=(Cut.true("dubious"),)),
         differences(
-            "(ztf)?magpsf or unforcedmag or mag",
-            "(ztf)?sigmapsf or unforcedmagerror or emag|magerr(or)?",
+            "(ztf)?magpsf or unforcedmag or (ant)?mag",
+            "(ztf)?sigmapsf or unforcedmagerror or emag|(ant)?magerr(or)?",
             "uJy",
             convert=_alert_to_microjansky,
         ),

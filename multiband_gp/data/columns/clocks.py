@@ -24,17 +24,19 @@ _LAST_MJD = 100_000
 # Times that no date anchors and that run for more days than this are likelier seconds.
 _LONGEST_SPAN = 20_000
 _LONGEST_SPAN_OF_COUNTS = 2_000
+_LONGEST_STEP_OF_COUNTS = 10
 _NAMED_ZEROS = {"btjd": 2_457_000.0, "bkjd": 2_454_833.0, "rjd": 2_400_000.0}
 _STATED_ZERO = re.compile(
     r"(?:jd|julian da(?:te|y)s?)(?:[ _(]*(?:tdb|utc|tt|tcb)\)?)?[\s(\[]*(?:in days\s*)?"
     r"([-−–+_]|minus)?\s*(2[, ]?4\d\d[, ]?\d{3}(?:\.\d+)?|[456]\d,?\d{3}(?:\.\d+)?)(?!\d)",
     re.I,
 )
+# "Times are in seconds" or "1: time (s)", but not "Exposure time (s)" or "Time on source (s): 30".
 _STATED_UNIT = re.compile(
-    r"(?<!exposure )(?<!integration )(?<!dead )(?<!live )\btimes?\b(?:(?!exp|bin|res|step)[^\n,;.])"
-    r"{0,40}?(?:\bin |\bunits?(?: of|:| =)? |[(\[])(s|ks|secs?|seconds|minutes|hours|d|days)\b"
-    r"|\b(seconds|minutes|hours|days) (?:since|after|from)\b",
-    re.I,
+    r"(?:^|[,;:#!'\"]|\b(?:the|all|is|\d[.)]?) )[ \t]*(?:times?|t)\b(?:(?!exp|bin|res|step)[^\n,;.]){0,40}?"
+    r"(?:\bin |\bunits?(?: of|:| *=)? *|[(\[])(s|ks|secs?|seconds|minutes|hours|d|days)\b"
+    r"(?![)\]]? *[:=]? *\d)|\b(?:in|are|is|:) ?(seconds|minutes|hours|days) (?:since|after|from)\b",
+    re.I | re.M,
 )
 _UNIX_ZERO = 40_587.0
 
@@ -222,8 +224,10 @@ def _numbered(table: Table, clock: Clock, usual_zero: float | None, options: Tim
 
 
 def _check_days_are_plausible(table: Table, name: str, times: Floats, dated: bool) -> None:
-    longest = _LONGEST_SPAN_OF_COUNTS if table.has(headers.COUNTS) else _LONGEST_SPAN
-    if times.max() > _MJD[1] or (not dated and np.ptp(times) > longest):
+    span = np.ptp(times)
+    sparse = span > min(_LONGEST_SPAN_OF_COUNTS, _LONGEST_STEP_OF_COUNTS * len(times))
+    too_long = span > _LONGEST_SPAN or (sparse and table.has(headers.COUNTS))
+    if times.max() > _MJD[1] or (too_long and not dated):
         raise InputError(
             f"column {name!r} runs from {times.min():.12g} to {times.max():.12g} and names no "
             "unit, and these are not days or dates of a likely light curve; give time_unit "

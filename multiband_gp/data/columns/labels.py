@@ -64,13 +64,15 @@ def holds_filters(table: Table, column: str) -> bool:
 def spectral_unit(table: Table, column: str, *, is_frequency: bool) -> str | None:
     """The unit of a band column that holds frequencies or wavelengths; otherwise None."""
     key, unit = table.keys[column], table.unit(column)
-    if not table.holds_data(column) or not table.frame[column].notna().any():
+    is_frequency = is_frequency or bool(re.fullmatch(headers.FREQUENCY, key))
+    spectral = is_frequency or re.fullmatch(headers.WAVELENGTH, key)
+    if not (spectral and table.holds_data(column) and table.matching(column)):
         return None
-    if is_frequency or re.fullmatch(headers.FREQUENCY, key):
+    if is_frequency:
         typical = np.nanmedian(table.numbers(column))
         usual = "GHz" if typical < 1000 else "MHz" if typical < 1e6 else "Hz"
         return unit or (match[0] if (match := re.search("[mg]?hz", key)) else usual)
-    return (unit or "") if re.fullmatch(headers.WAVELENGTH, key) else None
+    return unit or ""
 
 
 def loose_identifiers(table: Table, taken: set[str | None]) -> tuple[str | None, str | None]:

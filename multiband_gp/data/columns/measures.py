@@ -39,6 +39,7 @@ def find_measures(table: Table, taken: set[str]) -> tuple[Measure, ...]:
     if not _named_outright(values) and any(name in errors for name in filters):
         # A band without errors must not vanish; x and y are a position.
         values += [name for name in filters if name in errors or name != "y" or not table.has("x")]
+        values += [name for name in errors if re.fullmatch("[A-SU-W]", name) and name not in values]
     values = values or [name for name in errors if table.holds_data(name)] or filters
     if len(values) == 1 and (error := error_of(table, values[0], free)):
         errors.setdefault(values[0], error)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
+from multiband_gp.data.formats.headers import familiarity
 from multiband_gp.data.formats.table import Table
-from multiband_gp.data.formats.text import load_text
+from multiband_gp.data.formats.text import aligned_cells, load_text
 from multiband_gp.errors import InputError
 
 Rows = list[Sequence[str]]
 """A header and the rows under it."""
 
-_DASHES = re.compile(r"(?m)^#? *[-=]+( +[-=]+)+ *$")
 _ASAS3_KEYS = {"dataset": "field", "desig": "object", "cra": "ra", "cdec": "dec"}
 _SWIFT_DATES = (50_000, 70_000)
 
@@ -24,7 +24,8 @@ def load_blocks(content: bytes) -> Table | None:
         try:
             return load_text(content)
         except InputError:
-            if not (rows := _under_dashes(content.decode("utf-8-sig", errors="replace"))):
+            rows = _aligned(content.decode("utf-8-sig", errors="replace"))
+            if len(rows) < 2 or len(rows[0]) < 3:
                 raise
     else:
         rows = rewrite(content.decode("utf-8-sig", errors="replace").splitlines())
@@ -126,20 +127,18 @@ def _asas3(lines: Iterable[str]) -> Rows:
     return [header, *([record.get(name, "") for name in header] for record in records)]
 
 
-def _under_dashes(text: str) -> Rows:
-    """A table whose columns a line of dashes marks out, so that a cell may hold spaces."""
-    if not (rule := _DASHES.search(text := text.replace("\r", ""))):
+def _aligned(text: str) -> Rows:
+    """A table whose columns line up under their names, so that a cell may hold spaces."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    top = next((at for at, line in enumerate(lines[:200]) if familiarity(line.split()) > 1), None)
+    if top is None:
         return []
-    spans = [dashes.span() for dashes in re.finditer(r"[-=]+", rule[0])]
-    above = text[: rule.start()].splitlines()
-    lines = [*above[-2:], *text[rule.end() :].splitlines()]
-    rows: Rows = [[line[start:stop].strip() for start, stop in spans] for line in lines]
-    whole = [
-        "".join(row).replace(" ", "") == line.replace(" ", "").lstrip("#")
-        for row, line in zip(rows, lines, strict=True)
-    ]
-    # The line above the header may be a title.
-    return rows[not whole[0] :] if all(whole[1:]) else []
+    header = re.sub(r"^#+", lambda marks: " " * len(marks[0]), lines[top])
+    rows = aligned_cells([header, *(line for line in lines[top + 1 :] if line[0] != "#")])
+    # Two names in one column, or none, show that they do not line up after all.
+    return (
+        [*rows] if rows and all(re.fullmatch(r"\S+( [(\[].*)?", name) for name in rows[0]) else []
+    )
 
 
 _KINDS: dict[str, Callable[[list[str]], Rows]] = {

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -123,8 +124,16 @@ def labels(column: pd.Series) -> pd.Categorical:
 
 def categorical(codes: Ints, names: Iterable[str | None]) -> pd.Categorical:
     """``names[codes]``, where names may repeat, and None or a code of −1 is missing."""
-    merged, distinct = pd.factorize(np.array([*names, None], object))
-    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, object), validate=False)
+    places, kind = _categories(tuple(names))
+    return pd.Categorical.from_codes(places[codes], dtype=kind, validate=False)
+
+
+@lru_cache(maxsize=64)
+def _categories(names: tuple[str | None, ...]) -> tuple[Ints, pd.CategoricalDtype]:
+    places, distinct = pd.factorize(np.array([*names, None], object))
+    # The smallest type, which is what pandas would copy the codes to.
+    places = places.astype(np.min_scalar_type(-len(names) - 2))
+    return places, pd.CategoricalDtype(pd.Index(distinct, object))
 
 
 def among(column: pd.Series, *words: str) -> Bools:

@@ -24,7 +24,7 @@ CORRECTED_TIME = (
 )
 OBSERVED_TIME = (
     r"mjd|modifiedjuliand(ate|ay)",
-    r"(obs|mid|exp|time|t)mjd|mjd(obs|mid|avg|utc|tai)|midpoint(mjd)?tai|expmidptmjd",
+    r"(obs|mid|exp|time|t|ant)mjd|mjd(obs|mid|avg|utc|tai)|midpoint(mjd)?tai|expmidptmjd",
     r"jd|juliand(ate|ay)|(obs|mid)jd|jd(obs|mid|utc)",
     r"m?jd[\d.]+|rjd",
 )

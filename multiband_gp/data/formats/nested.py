@@ -50,7 +50,9 @@ def unnest(table: pa.Table | pa.RecordBatch | pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_nested(column: pd.Series) -> bool:
-    index = column.reset_index(drop=True).first_valid_index() if column.dtype.kind == "O" else None
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
+        return False
+    index = column.reset_index(drop=True).first_valid_index()
     return index is not None and isinstance(
         column.iloc[index], dict | list | np.ndarray | pd.DataFrame
     )

@@ -39,9 +39,11 @@ class Table:
     def decimal_comma(self) -> bool:
         if self.known_decimal_comma is not None:
             return self.known_decimal_comma
-        head = self.frame.head(50)
-        columns = (head[name].dropna() for name, kind in head.dtypes.items() if kind.kind == "O")
-        return cells.has_decimal_commas(cells.tidy(cell) for column in columns for cell in column)
+        words = (name for name, kind in self.frame.dtypes.items() if kind.kind == "O")
+        texts = (str(cell) for name in words for cell in self.frame[name].array[:50].tolist())
+        return cells.has_decimal_commas(
+            cells.tidy(text) for text in texts if re.search("[.,]", text)
+        )
 
     def named(self, pattern: str) -> list[str]:
         """The columns with this name or such a key; of "a or b", those of the first with any."""
@@ -72,7 +74,9 @@ class Table:
 
     def _is_filled(self, column: str) -> bool:
         if column not in self._filled:
-            self._filled[column] = self.frame.empty or not self.frame[column].array.isna().all()
+            self._filled[column] = not len(array := self.frame[column].array) or not (
+                array[:1].isna()[0] and array.isna().all()
+            )
         return self._filled[column]
 
     @cached_property
@@ -94,9 +98,10 @@ class Table:
         """Whether the column holds numbers or dates, as opposed to words."""
         if not cells.is_text(self.frame[column]):
             return True
-        sample = [cells.tidy(cell) for cell in self.frame[column].dropna().head(50)]
-        sample = [cell for cell in sample if not cells.BLANK.fullmatch(cell)]
-        return 2 * sum(map(cells.is_datum, sample)) >= len(sample)
+        sample = Counter(self.frame[column].array.dropna()[:50].tolist())
+        texts = [(cells.tidy(cell), count) for cell, count in sample.items()]
+        filled = [(text, count) for text, count in texts if not cells.BLANK.fullmatch(text)]
+        return sum(count if cells.is_datum(text) else -count for text, count in filled) >= 0
 
     def question(self, doubt: str, example: str) -> InputError:
         """The error for a guess that could be wrong."""

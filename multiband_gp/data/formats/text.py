@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -41,7 +41,8 @@ def load_text(content: bytes, *, name: str = "", comments: str = "") -> Table | 
         raise InputError(f"this is not a table of text: {error}") from None
     if shape is None:
         return None
-    body = content[sum(len(line) + 1 for line in lines[: shape.start]) :].rstrip(b"\n")
+    ending = len(content[-_HEAD_BYTES:]) - len(content[-_HEAD_BYTES:].rstrip(b"\n"))
+    body = content[sum(len(line) + 1 for line in lines[: shape.start]) : len(content) - ending]
     count = body.count(b"\n") + 1
     check_row_count(count)
     names = column_names(shape.names or [""] * shape.width)
@@ -161,7 +162,8 @@ def _divide(numbered: list[tuple[int, str]], shape: Shape) -> list[tuple[int, li
             split(line, SPACES) if re.search('["<>#]', line) else line.split() for line in lines
         ]
         if any(len(row) < shape.width for row in rows):
-            rows = _fixed_width(lines, shape.width) or rows
+            aligned = aligned_cells(lines)
+            rows = aligned if aligned and len(aligned[0]) == shape.width else rows
         return list(zip(numbers, rows, strict=True))
     try:
         source = io.StringIO("\n".join(lines))
@@ -172,14 +174,12 @@ def _divide(numbered: list[tuple[int, str]], shape: Shape) -> list[tuple[int, li
         return [(number, split(line, shape.separator)) for number, line in numbered]
 
 
-def _fixed_width(lines: tuple[str, ...], width: int) -> list[list[str]] | None:
-    """The cells of a table whose columns line up, or None if they do not."""
+def aligned_cells(lines: Sequence[str]) -> list[list[str]]:
+    """The lines, cut wherever all of them are blank."""
     longest = max(map(len, lines))
     if longest > 1000:
-        return None
+        return []
     grid = np.array([line.ljust(longest) for line in lines]).view(np.uint32).reshape(len(lines), -1)
     inked = np.pad((grid != ord(" ")).any(axis=0), 1)
     spans = np.flatnonzero(np.diff(inked)).reshape(-1, 2).tolist()
-    if len(spans) != width:
-        return None
     return [[line[start:stop].strip() for start, stop in spans] for line in lines]
