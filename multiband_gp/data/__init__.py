@@ -22,7 +22,6 @@ from multiband_gp.data.units import (
     YEAR,
     format_period,
     readable_unit,
-    standard_unit,
 )
 
 if TYPE_CHECKING:
@@ -36,12 +35,11 @@ if TYPE_CHECKING:
     from multiband_gp.data.formats.loading import as_table, load_file
     from multiband_gp.data.formats.nested import unnest
     from multiband_gp.data.formats.sniffing import Shape, sniff, split
-    from multiband_gp.data.formats.table import Table, cells, column_names
+    from multiband_gp.data.formats.table import Table, column_names
     from multiband_gp.data.formats.text import load_text
     from multiband_gp.data.reading import read
-    from multiband_gp.data.rows.cleaning import NEGATIVE_ERROR, clean, count_dropped
-    from multiband_gp.data.rows.merging import Part, check_usable, merge, without_duplicates
-    from multiband_gp.data.rows.sources import Source, one_source
+    from multiband_gp.data.rows.cleaning import clean, count_dropped
+    from multiband_gp.data.rows.sources import one_source
     from multiband_gp.data.writing import write_table
 
 # These need pandas, which a LightCurve does not.
@@ -56,19 +54,17 @@ _HOMES = {
     "formats.loading": ("as_table", "load_file"),
     "formats.nested": ("unnest",),
     "formats.sniffing": ("Shape", "sniff", "split"),
-    "formats.table": ("Table", "column_names", "cells"),
+    "formats.table": ("Table", "column_names"),
     "formats.text": ("load_text",),
     "reading": ("read",),
-    "rows.cleaning": ("NEGATIVE_ERROR", "clean", "count_dropped"),
-    "rows.merging": ("Part", "check_usable", "merge", "without_duplicates"),
-    "rows.sources": ("Source", "one_source"),
+    "rows.cleaning": ("clean", "count_dropped"),
+    "rows.sources": ("one_source",),
     "writing": ("write_table",),
 }
 
 __all__ = [
     "MAGNITUDE",
     "MAG_PER_LN_FLUX",
-    "NEGATIVE_ERROR",
     "OBJECT",
     "RHYTHMS",
     "UNNAMED_BAND",
@@ -81,15 +77,11 @@ __all__ = [
     "Limits",
     "Measure",
     "Origin",
-    "Part",
     "Shape",
-    "Source",
     "Table",
     "as_days",
     "as_table",
     "bands_named",
-    "cells",
-    "check_usable",
     "clean",
     "column_names",
     "count_dropped",
@@ -99,7 +91,6 @@ __all__ = [
     "load_file",
     "load_text",
     "median_shifts",
-    "merge",
     "one_source",
     "read",
     "readable_unit",
@@ -107,12 +98,10 @@ __all__ = [
     "register_archive",
     "sniff",
     "split",
-    "standard_unit",
     "stem",
     "time_system_caution",
     "unnest",
     "wavelength",
-    "without_duplicates",
     "write_table",
 ]
 

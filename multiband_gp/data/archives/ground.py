@@ -39,7 +39,7 @@ def _is_green_bank(table: Table) -> bool:
 
 
 def _image_error(image: str) -> str:
-    return f"(mag)?err{image}|mag{image}err|{image}(mag)?err|e{image}mag|emag{image}"
+    return f"(mag)?err{image}|mag{image}err|emag{image}"
 
 
 def _has_zero_points(table: Table) -> bool:
@@ -55,7 +55,7 @@ def _to_one_zero_point(table: Table, flux: Floats, error: Floats) -> Pair:
 
 
 _LENSED_IMAGES = tuple(
-    magnitudes(f"mag{image}|{image}mag", _image_error(image), band=image.upper())
+    magnitudes(f"mag{image}", _image_error(image), band=image.upper())
     for image in ("a", "a1", "a2", "b", "b1", "b2", "bc", "c", "d")
 )
 
@@ -103,9 +103,7 @@ ARCHIVES = (
         radius=15,
     ),
     Archive("COSMOGRAIL", ("mhjd", "maga1?", "magerra1?"), _LENSED_IMAGES),
-    Archive(
-        "lensed images", ("maga1?|a1?mag", "magb1?|b1?mag", _image_error("a1?")), _LENSED_IMAGES
-    ),
+    Archive("lensed images", ("maga1?", "magb1?", _image_error("a1?")), _LENSED_IMAGES),
     Archive(
         "SNCosmo", _has_zero_points, (fluxes("flux", "fluxerr(or)?", convert=_to_one_zero_point),)
     ),

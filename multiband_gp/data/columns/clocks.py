@@ -33,7 +33,8 @@ _STATED_ZERO = re.compile(
 )
 # "Times are in seconds" or "1: time (s)", but not "Exposure time (s)" or "Time on source (s): 30".
 _STATED_UNIT = re.compile(
-    r"(?:^|[,;:#!'\"]|\b(?:the|all|is|\d[.)]?) )[ \t]*(?:times?|t)\b(?:(?!exp|bin|res|step)[^\n,;.]){0,40}?"
+    r"(?:^|[,;:#!'\"]|\b(?:the|all|is|\d[.)]?) )[ \t]*(?:times?|t)\b"
+    r"(?:(?!exp|bin|res|step)[^\n,;.]){0,40}?"
     r"(?:\bin |\bunits?(?: of|:| *=)? *|[(\[])(s|ks|secs?|seconds|minutes|hours|d|days)\b"
     r"(?![)\]]? *[:=]? *\d)|\b(?:in|are|is|:) ?(seconds|minutes|hours|days) (?:since|after|from)\b",
     re.I | re.M,
