@@ -28,8 +28,11 @@ _DECISIVE = 1.0  # The least ln B, beyond twice its error, that tells two models
 class Comparison(Result, Mapping[str, Evidence]):
     """Each model's ``Evidence`` by name, best first, under the first of ``methods``."""
 
-    def __init__(self, evidences: Mapping[str, Mapping[str, Evidence]]) -> None:
-        """``evidences`` is by method, then by model."""
+    def __init__(
+        self, evidences: Mapping[str, Mapping[str, Evidence]], checks: tuple[Check, ...] = ()
+    ) -> None:
+        """``evidences`` is by method, then by model. ``checks`` join the comparison's own."""
+        self.added_checks = tuple(checks)
         self.methods = tuple(evidences)
         self._all = {method: dict(found) for method, found in evidences.items()}
         self._covariances: dict[str, Floats] = {}
@@ -60,7 +63,7 @@ class Comparison(Result, Mapping[str, Evidence]):
         """The same models, ranked by another of ``methods``."""
         if method not in self._all:
             raise KeyError(f"{method!r} is not one of {', '.join(self.methods)}")
-        return Comparison({method: self._all[method], **self._all})
+        return Comparison({method: self._all[method], **self._all}, self.added_checks)
 
     @property
     def best(self) -> str:
@@ -146,7 +149,7 @@ class Comparison(Result, Mapping[str, Evidence]):
     @cached_property
     def checks(self) -> tuple[Check, ...]:
         """Whether the best model stands clear of the next, and the best model's own checks."""
-        checks = [
+        checks = list(self.added_checks) + [
             Check("method", False, CAVEATS[each]) for each in self.methods[:1] if each in CAVEATS
         ]
         for rival in list(self)[1:2]:

@@ -64,7 +64,8 @@ def _posterior(problem: Problem, z: Floats, weights: Floats, seed: int) -> Poste
 
 
 def _of_comparison(comparison: Comparison) -> Fields:
-    return {"evidences": {method: dict(comparison.by(method)) for method in comparison.methods}}
+    evidences = {method: dict(comparison.by(method)) for method in comparison.methods}
+    return {"evidences": evidences, "checks": comparison.added_checks}
 
 
 def _of_function(signal: Function) -> Fields:

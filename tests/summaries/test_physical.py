@@ -20,7 +20,9 @@ def observed(gate=lambda time: 1.0, unit="mag", scale=1.0, seed=0):
     time = np.r_[58000, np.sort(random.uniform(58000, 59000, 238)), 59000]
     red = np.arange(len(time)) % 2
     noise = np.linalg.cholesky(np.exp(-np.abs(time[:, None] - time) / 30)) @ random.normal(size=240)
-    wave = (0.3 - 0.15 * red) * np.cos(2 * np.pi * (time - PEAK - DELAY * red) / PERIOD) * gate(time)
+    wave = (
+        (0.3 - 0.15 * red) * np.cos(2 * np.pi * (time - PEAK - DELAY * red) / PERIOD) * gate(time)
+    )
     value = 19 + (-wave if unit == "mag" else wave) + 0.04 * noise + random.normal(0, 0.01, 240)
     return mgp.LightCurve(time, scale * value, scale * 0.01, np.array(["g", "r"])[red], unit=unit)
 
@@ -81,7 +83,9 @@ def test_a_periodic_process_has_the_amplitude_of_its_wave(kernel):
     assert result.amplitudes["g"].median == pytest.approx(0.3, abs=0.03)
     assert holds(result.times_of_maximum["g"], PEAK)
     if isinstance(kernel, k.QPO):
-        assert result.coherence.median == pytest.approx(result.posterior.interval("coherence").median)
+        assert result.coherence.median == pytest.approx(
+            result.posterior.interval("coherence").median
+        )
 
 
 def test_parts_are_those_of_a_dense_solver_with_the_coefficients_integrated_out():
@@ -111,7 +115,9 @@ def test_parts_are_those_of_a_dense_solver_with_the_coefficients_integrated_out(
 
 def test_parts_add_up_and_draws_repeat(evidence):
     times = np.linspace(58000, 59500, 7)
-    periodic, noise, whole = (evidence.predict(times, each) for each in ("periodic", "noise", "all"))
+    periodic, noise, whole = (
+        evidence.predict(times, each) for each in ("periodic", "noise", "all")
+    )
     assert periodic.mean + noise.mean == pytest.approx(whole.mean)
     first, again, other = (evidence.draw(times, 3, seed=seed) for seed in (1, 1, 2))
     assert first.shape == (3, 2, 7) and (first == again).all() and (first != other).all()
@@ -137,7 +143,9 @@ def test_a_cell_of_the_map_is_a_ratio_of_dense_likelihoods():
     train = np.outer(window, window) * np.cos(2 * np.pi * tau / found.period[row])
     noise = 0.04 * np.exp(-np.abs(tau) / 30) + np.diag(lc.error**2)
     widths = np.r_[0, AMPLITUDE_WIDTHS] * null.bind(lc).scales.band_scatter
-    ln_l = np.array([multivariate_normal.logpdf(lc.value - 19, cov=noise + w**2 * train) for w in widths])
+    ln_l = np.array(
+        [multivariate_normal.logpdf(lc.value - 19, cov=noise + w**2 * train) for w in widths]
+    )
     expected = np.log(np.mean(np.exp(ln_l[1:] - ln_l[0])))
     assert found.ln_bayes_factor[row, column] == pytest.approx(expected, abs=1e-6)
 
