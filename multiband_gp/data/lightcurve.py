@@ -67,7 +67,9 @@ class _Rows(NamedTuple):
         return _Rows(self.time[rows], self.value[rows], self.error[rows], self.series_index[rows])
 
     def join(self, other: _Rows) -> _Rows:
-        return _Rows(*map(np.concatenate, zip(self, other, strict=True))) if len(other[0]) else self
+        if not len(other.time):
+            return self
+        return _Rows._make(np.concatenate(both) for both in zip(self, other, strict=True))
 
     def in_order(self) -> _Rows:
         if len(self.time) < 2:

@@ -61,7 +61,7 @@ def time_system_caution(lc: LightCurve, period: float) -> str | None:
         shift, cause = LIGHT_TIME, "The files are not known to share a time system, and may differ"
     elif lc.time_system.startswith("MJD"):
         # A steady drift of the delay only rescales the period, by 1e-4 at most; its bend matters.
-        half_turn = np.pi * min(np.ptp(lc.observer_time) / YEAR, 0.5)
+        half_turn = np.pi * min(lc.span * (1 + lc.redshift) / YEAR, 0.5)
         shift = LIGHT_TIME * (1 - np.cos(half_turn))
         cause = "The times are not corrected for the Earth's motion, which shifts them"
     else:

@@ -4,8 +4,8 @@ import numpy as np
 
 from multiband_gp.arrays import Bools, Floats, Ints
 
-_NINES = (99, 99.9, 99.99, 99.999, 99.9999, 999, 999.9, 999.99, 999.999, 9999, 9999.99, 9999.999)
-_NINES += (99_999, 99_999.99, 999_999, 9_999_999)
+_NINES = [99, 99.9, 99.99, 99.999, 99.9999, 999, 999.9, 999.99, 999.999, 9999, 9999.99, 9999.999]
+_NINES += [99_999, 99_999.99, 999_999, 9_999_999]
 _WRITTEN = np.array([*_NINES, *(-nines for nines in _NINES), -9.99, -9.999, -1.2e34])
 # A FITS or VOTable column holds them in single precision.
 SENTINELS = np.unique([_WRITTEN, _WRITTEN.astype(np.float32)])

@@ -36,10 +36,12 @@ def _counts_to_microjansky(table: Table, counts: Floats, error: Floats) -> Pair:
 
 def _alert_to_microjansky(table: Table, magnitude: Floats, error: Floats) -> Pair:
     flux = magnitude_to_flux(np.where(np.abs(magnitude) < 50, magnitude, np.nan), "uJy")
-    sign = table.first([_SIGN])
-    fainter = cells.among(table.frame[sign], *cells.FALSE, "negative") if sign else False
-    error = np.where(np.abs(error) < 9, error, np.nan)
-    return np.where(fainter, -flux, flux), flux * error / MAG_PER_LN_FLUX
+    sign: Floats | float = 1.0
+    for name in table.named(_SIGN)[:1]:
+        brighter = cells.among(table.frame[name], *cells.TRUE, "positive", "limit")
+        fainter = cells.among(table.frame[name], *cells.FALSE, "negative")
+        sign = np.select([brighter, fainter], [1, -1], np.nan)
+    return sign * flux, flux * np.where(np.abs(error) < 9, error, np.nan) / MAG_PER_LN_FLUX
 
 
 _ZTF_ALERTS = Archive(
@@ -119,7 +121,7 @@ _RUBIN_FORCED = Archive(
 _RUBIN_ALERTS = replace(
     _RUBIN_FORCED,
     # Fink puts "r:" before the names in Rubin's alerts.
-    signature=(_RUBIN_TIME, "dia(forced)?sourceid|scienceflux|r:psfFlux"),
+    signature=(_RUBIN_TIME, "dia(forced)?sourceid|scienceflux|r:psfflux"),
     measures=(
         replace(_RUBIN_FLUX, is_difference=True),
         fluxes("scienceflux", "sciencefluxerr", "nJy", cuts=(Cut.true("forcedpsffluxflag"),)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from multiband_gp.data.archives.entry import FLAGGED, Archive, Cut, Measure
@@ -51,19 +52,15 @@ class Layout:
 
     def columns(self) -> dict[str, str]:
         """The columns that are used, by role."""
-        used = {
+        cuts = [*self.cuts, *(cut for measure in self.measures for cut in measure.cuts)]
+        used: dict[str, Sequence[str | None]] = {
             "time": [name for clock in self.clocks for name in clock.columns],
             "value": [measure.value for measure in self.measures],
             "error": [measure.error for measure in self.measures],
             "band": [None if self.measures[0].band else self.band],
             "survey": [self.survey],
             "observer": [self.observer],
-            "flags": [
-                cut.column
-                for owner in (self, *self.measures)
-                for cut in owner.cuts
-                if cut.reason == FLAGGED
-            ],
+            "flags": [cut.column for cut in cuts if cut.reason == FLAGGED],
         }
         listed = {
             role: " + ".join(filter(None, dict.fromkeys(names))) for role, names in used.items()

@@ -66,7 +66,9 @@ def _load_votable(content: bytes) -> list[Table]:
 def from_astropy(table: AstropyTable, *, name: str = "") -> Table:
     """An astropy Table, QTable or TimeSeries, with its units, descriptions and keywords."""
     header = {str(key).upper(): value for key, value in table.meta.items()}
-    columns, vectors, units, descriptions = {}, {}, {}, {}
+    columns: dict[str, ArrayLike] = {}
+    vectors: dict[str, ArrayLike] = {}
+    units, descriptions = {}, {}
     for label, column in zip(column_names(table.colnames), table.itercols(), strict=True):
         if isinstance(column, Time | TimeDelta):
             columns[label] = day_array(column)

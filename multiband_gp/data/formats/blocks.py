@@ -1,6 +1,7 @@
 """Text files that are not one plain table. Each is written again as one, for ``load_text``."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
@@ -18,19 +19,23 @@ _SWIFT_DATES = (50_000, 70_000)
 
 def load_blocks(content: bytes) -> Table | None:
     """The table in text of any of these kinds, or of none; None if it has no rows."""
-    head = content[:20_000].decode("utf-8-sig", errors="replace")
+    head = "\n".join(_lines(content[:20_000]))
     rewrite = next((way for mark, way in _KINDS.items() if re.search(mark, head)), None)
     if rewrite is None:
         try:
             return load_text(content)
         except InputError:
-            rows = _aligned(content.decode("utf-8-sig", errors="replace"))
+            rows = _aligned(_lines(content))
             if len(rows) < 2 or len(rows[0]) < 3:
                 raise
     else:
-        rows = rewrite(content.decode("utf-8-sig", errors="replace").splitlines())
+        rows = rewrite(_lines(content))
     remarks = "\n".join(line for line in head.splitlines() if not re.match(r"\s*(\d|OBS:)", line))
     return load_text("\n".join(map("\t".join, rows)).encode(), comments=remarks)
+
+
+def _lines(content: bytes) -> list[str]:
+    return unicodedata.normalize("NFKC", content.decode("utf-8-sig", errors="replace")).splitlines()
 
 
 def _full(row: list[str], names: Sequence[str], number: int) -> list[str]:
@@ -127,9 +132,9 @@ def _asas3(lines: Iterable[str]) -> Rows:
     return [header, *([record.get(name, "") for name in header] for record in records)]
 
 
-def _aligned(text: str) -> Rows:
+def _aligned(lines: list[str]) -> Rows:
     """A table whose columns line up under their names, so that a cell may hold spaces."""
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines = [line for line in lines if line.strip()]
     top = next((at for at, line in enumerate(lines[:200]) if familiarity(line.split()) > 1), None)
     if top is None:
         return []
@@ -143,7 +148,7 @@ def _aligned(text: str) -> Rows:
 
 _KINDS: dict[str, Callable[[list[str]], Rows]] = {
     r"(?im)^ *read +[st](err?)? +\d": _qdp,
-    r"\A\s*\d+ *\r?\n *\d+ *\r?\n *\S+[ \t]+\S+[ \t]+\S+ *\r?\n": _javelin,
+    r"\A\s*\d+\s*\n\s*\d+\s*\n *\S+[ \t]+\S+[ \t]+\S+ *\n": _javelin,
     r"(?m)^VARLIST:": _snana,
     r"(?m)^# +HJD +MAG_\d .* GRADE": _asas3,
 }

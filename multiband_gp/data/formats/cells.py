@@ -139,4 +139,6 @@ def _categories(names: tuple[str | None, ...]) -> tuple[Ints, pd.CategoricalDtyp
 def among(column: pd.Series, *words: str) -> Bools:
     """(N,) whether each cell is one of these lower-case words."""
     found = labels(column)
-    return np.array([*(name.lower() in words for name in found.categories), False])[found.codes]
+    return np.array([*(name.lower().rstrip(".") in words for name in found.categories), False])[
+        found.codes
+    ]

@@ -12,7 +12,7 @@ _TRAILING_UNIT = re.compile(
     re.I,
 )
 # What brokers put before the names of an alert's fields; "g:mag" names a band instead.
-_PREFIX = re.compile(r"^([a-z]:(?!(mag|flux)?_?(err(or)?)?$)|candidate\.)")
+_PREFIX = re.compile(r"^([a-z]:(?!(mag|flux)?_?(err(or)?)?$)|candidate\.)", re.I)
 _SYNONYMS = re.compile(r"(?<=mag)nitudes?|(?<=flux)density|(?<=error)s|(?<=mag)s$", re.I)
 
 _CLOCK = r"(tdb|tcb|utc|tt|obs|mid)*[\d.]*"

@@ -53,7 +53,7 @@ class Table:
             if found := [
                 name
                 for name, key in self.keys.items()
-                if matches(key) or (":" in name and matches(name))
+                if matches(key) or (":" in name and matches(name.lower()))
             ]:
                 return found
         return []

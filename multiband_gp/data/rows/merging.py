@@ -109,7 +109,9 @@ def merge(parts: list[Part], name: str | None, position: Position | None = None)
         rows = stack([part.rows[names] if parts[1:] else part.rows for part in parts])
     units = {part.unit for part in parts}
     return LightCurve(
-        *(rows[column].to_numpy() for column in names[:3]),
+        rows["time"].to_numpy(),
+        rows["value"].to_numpy(),
+        rows["error"].to_numpy(),
         rows["band"].array,
         survey=rows["survey"].array,
         upper_limit=rows["dropped"].array.codes >= 0,
