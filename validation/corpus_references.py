@@ -19,6 +19,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 from multiband_gp.model import Marginal
+from multiband_gp.priors import Role
 from validation.corpus import CASES, REFERENCES, references
 
 RUNS, PARTICLES, MOVES, WIDENING = 4, 480, 16, 2.0
@@ -39,9 +40,9 @@ def differential(z, random):
     return z + moved * size * (z[random.permutation(count)] - z[random.permutation(count)])
 
 
-def tempered(log_posterior, dimension, random):
+def tempered(log_posterior, widths, random):
     def start(z):
-        return -0.5 * np.sum((z / WIDENING) ** 2, 1) - dimension * np.log(WIDENING / norm.pdf(0))
+        return -0.5 * np.sum((z / widths) ** 2, 1) - np.log(widths / norm.pdf(0)).sum()
 
     def excess(step):
         return 2 * logsumexp(step * ratio) - logsumexp(2 * step * ratio) - np.log(0.45 * PARTICLES)
@@ -49,7 +50,7 @@ def tempered(log_posterior, dimension, random):
     def between(z):
         return (1 - heat) * start(z) + heat * log_posterior(z)
 
-    z, heat, ln_z = WIDENING * random.standard_normal((PARTICLES, dimension)), 0.0, 0.0
+    z, heat, ln_z = widths * random.standard_normal((PARTICLES, len(widths))), 0.0, 0.0
     while heat < 1:
         ratio = np.maximum(log_posterior(z) - start(z), -1e12)
         step = 1 - heat if excess(1 - heat) > 0 else brentq(excess, 1e-16, 1 - heat, xtol=1e-18)
@@ -110,8 +111,10 @@ def reference(target):
         return np.fmax(target.log_posterior(z), -1e300)
 
     random = np.random.default_rng(1)
+    # While it is hot, white noise explains everything. Every other run starts with that held down.
+    widths = np.where([[False], [True]] & target.having(Role.WHITE_NOISE), 0.15, WIDENING)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        runs = [tempered(log_posterior, target.dimension, random) for _ in range(RUNS)]
+        runs = [tempered(log_posterior, widths[run % 2], random) for run in range(RUNS)]
         pool = np.concatenate([z for z, _ in runs])
         bridges = [bridged(log_posterior, pool, random) for _ in range(RUNS)]
     return {

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference.modes import MARGIN, ModeSet, PeriodScan
+from multiband_gp.inference.ridges import along_ridges
 from multiband_gp.inference.sampling import (
     Mixture,
     StudentT,
@@ -21,8 +24,19 @@ from multiband_gp.model import Marginal
 _MAX_MODES = 16
 _FLATTENING = 0.7
 """Shares go as this power of the masses, which are only rough."""
-_WIDENING, _WIDE_SHARE = 1.8, 0.3
-"""Of a second component on a mode, for the ridges along which its shapes and sizes trade."""
+_MAX_RIDGED, _RIDGED_MARGIN = 2, 1.5
+"""How many of the heaviest modes have their ridges traced, if they are this near in ln mass."""
+_RIDGE_DISCOUNT = 1.7
+"""In ln mass, since a ridge's components overlap the mode's and one another."""
+
+
+class _Family(NamedTuple):
+    """A mode with its component, and the period that it spans, if any."""
+
+    mode: PosteriorMode
+    component: StudentT
+    ln_mass: float
+    span: tuple[int, Warp] | None = None
 
 
 def first_proposal(target: Marginal, found: ModeSet) -> Mixture:
@@ -31,26 +45,29 @@ def first_proposal(target: Marginal, found: ModeSet) -> Mixture:
     # A peak that hardly stands out is covered by the components that span the periods.
     floor = max([heaviest - 0.8 * MARGIN, *(m.ln_mass - 3.5 for each in off_peak for m in each)])
     modes = [mode for mode in found.modes if mode.ln_mass >= min(floor, heaviest)]
-    parts = [sliced(target, mode) for mode in modes[:_MAX_MODES]]
-    best, best_mass = max(parts, key=lambda part: part[1])
-    spanning: list[tuple[StudentT, float]] = []
+    families = [_Family(mode, *sliced(target, mode)) for mode in modes[:_MAX_MODES]]
+    best = max(families, key=lambda family: family.ln_mass)
+    parts: list[tuple[StudentT, float]] = []
     for scan, modes in zip(found.scans, off_peak, strict=True):
         period = scan.axis.index
-        spanning.append((best.across(period, _period_warp(scan, 0.8)), best_mass - 2))
+        parts.append((best.component.across(period, _period_warp(scan, 0.8)), best.ln_mass - 2))
+        span = period, _period_warp(scan, 0.4)
         for mode in (mode for mode in modes if mode.ln_mass > heaviest - MARGIN):
-            part, ln_mass = sliced(target, mode)
-            parts.append((part := part.across(period, _period_warp(scan, 0.4)), ln_mass))
+            loose, ln_mass = sliced(target, mode)
+            families.append(_Family(mode, loose, ln_mass, span))
             # At some periods the data allow a far stronger signal than at a typical one.
             for companion in scan.axis.companions:
-                part = part.across(companion)
-            spanning.append((part, ln_mass))
-    top = max(ln_mass for _, ln_mass in parts)
-    wide = [
-        (part.widened(target.leading, _WIDENING), ln_mass + np.log(_WIDE_SHARE) / _FLATTENING)
-        for part, ln_mass in parts
-        if ln_mass > top - 3
-    ]
-    components, masses = zip(*parts, *spanning, *wide, strict=True)
+                loose = loose.across(companion)
+            parts.append((loose.across(*span), ln_mass))
+    families.sort(key=lambda family: -family.ln_mass)
+    for place, (mode, component, ln_mass, spanned) in enumerate(families):
+        members = [(component, ln_mass)]
+        if place < _MAX_RIDGED and ln_mass > families[0].ln_mass - _RIDGED_MARGIN:
+            frozen = np.arange(target.dimension) == (spanned[0] if spanned else -1)
+            ridges = along_ridges(target, mode, component, frozen)
+            members += [(part, ln_mass - fall - _RIDGE_DISCOUNT) for part, fall in ridges]
+        parts += [(part.across(*spanned) if spanned else part, mass) for part, mass in members]
+    components, masses = zip(*parts, strict=True)
     return Mixture(components, normalised(_FLATTENING * np.array(masses)))
 
 

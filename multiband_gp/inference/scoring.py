@@ -21,7 +21,7 @@ from multiband_gp.optimisation import fisher_information
 # The lengths and dampings tried at each step, one to a lane.
 _LENGTHS = np.array([1.0, 1.8, 0.55, 0.25, 1.0, 1.0, 1.0, 0.06])
 _DAMPINGS = np.array([0.0, 0.0, 0.0, 0.0, 4.0, 40.0, 1000.0, 1.0])
-_LONGEST_STEP = 1.5
+_LONGEST_STEP, _MAX_ITERATIONS = 1.5, 60
 _NUMBERS_AT_ONCE = 1_000_000
 # Points within this many standard deviations are on the same peak.
 SAME_MODE = 2.0
@@ -52,19 +52,34 @@ def maximise(
     starts: Floats,
     *,
     frozen: Bools | None = None,
-    prior_weight: float = 1.0,
     tolerance: float = 0.02,
     margin: float = np.inf,
-    iterations: int = 60,
     known: Sequence[PosteriorMode] | None = None,
     floor: float = -np.inf,
 ) -> list[PosteriorMode]:
-    """Maximise ln L + ``prior_weight`` · ln prior from each start (K, d); best first.
+    """The modes that ``starts`` (K, d) lead to, highest first.
 
-    Axes marked in ``frozen``, (d,) or (K, d), stay put. A start is left out if it cannot come
-    within ``margin`` of the best or above ``floor``, or if its likelihood is undefined.
-    Given ``known`` modes, even none, so is one that heads for one of them or for a higher start.
+    Axes marked in ``frozen``, (d,) or (K, d), stay put. A start is dropped if it cannot come
+    within ``margin`` of the best or above ``floor``, or if its likelihood is undefined. Given
+    ``known`` modes, even none, so is one that heads for one of them or for a higher start.
     """
+    found = maximise_each(target, starts, frozen, tolerance, _MAX_ITERATIONS, margin, known, floor)
+    found.sort(key=lambda mode: -mode.log_posterior)
+    lowest = max(found[0].log_posterior - margin, floor, -np.finfo(float).max)
+    return [mode for mode in found if mode.log_posterior >= lowest]
+
+
+def maximise_each(
+    target: Marginal,
+    starts: Floats,
+    frozen: Bools | None,
+    tolerance: float,
+    iterations: int,
+    margin: float = np.inf,
+    known: Sequence[PosteriorMode] | None = None,
+    floor: float = -np.inf,
+) -> list[PosteriorMode]:
+    """Where each start ends, in their order; one that was dropped may have a height of −inf."""
     z = np.clip(starts, -FARTHEST, FARTHEST)
     count, dimension = z.shape
     identity = np.eye(dimension)
@@ -81,12 +96,12 @@ def maximise(
             for some in np.split(active, range(at_once, len(active), at_once))
         ]
         likelihood, gradient, fisher = map(np.concatenate, zip(*parts, strict=True))
-        value[active] = likelihood + prior_weight * target.log_prior(here)
+        value[active] = likelihood + target.log_prior(here)
         precision[active] = fisher + identity
         diagonal = np.einsum("kii->ki", fisher) + 1
         steps[active] = np.clip(1e-4 / np.sqrt(diagonal), 1e-11, 1e-5)
-        gradient = (gradient - prior_weight * here) * free
-        ridge = prior_weight + _DAMPINGS[:, None] + 1e-12 * diagonal[:, None]
+        gradient = (gradient - here) * free
+        ridge = 1 + _DAMPINGS[:, None] + 1e-12 * diagonal[:, None]
         fisher *= free[:, None] * free[:, :, None]
         curvature = fisher[:, None] + ridge[..., None] * identity
         move = np.linalg.solve(curvature, gradient[:, None, :, None])[..., 0]
@@ -107,7 +122,7 @@ def maximise(
         if not len(active):
             break
         flat = trials.reshape(-1, dimension)
-        heights = target.log_likelihood(flat) + prior_weight * target.log_prior(flat)
+        heights = target.log_likelihood(flat) + target.log_prior(flat)
         heights = heights.reshape(len(active), -1)
         best = heights.argmax(axis=1)
         gain = heights.max(axis=1) - value[active]
@@ -118,9 +133,7 @@ def maximise(
         active = active[np.where(rising, gain > 0.2 * tolerance, reach[active] > 1e-3)]
         if not len(active):
             break
-    worthy = np.isfinite(value) & (value >= max(value.max() - margin, floor))
-    order = [index for index in np.argsort(-value) if worthy[index]]
-    return [PosteriorMode(z[index], float(value[index]), precision[index]) for index in order]
+    return list(map(PosteriorMode, z, value.tolist(), precision))
 
 
 def _followers(

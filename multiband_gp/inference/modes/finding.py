@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference.modes.lag_starts import lag_starts
@@ -21,6 +20,7 @@ from multiband_gp.inference.modes.starts import (
     MARGIN,
     dominant_part_starts,
     mirrored_starts,
+    perturbed_starts,
     prior_starts,
 )
 from multiband_gp.inference.scoring import PosteriorMode, distinct, found_any, maximise
@@ -28,6 +28,8 @@ from multiband_gp.model import Marginal
 
 _MAX_REPEATS = 8
 """Of a generator, each time from a better mode that it has found."""
+_WORTHWHILE = 0.3
+"""A rise in ln Z."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class ModeSet:
     @property
     def ln_z(self) -> float:
         """A rough evidence, as if each mode were Gaussian."""
-        return float(logsumexp([mode.ln_mass for mode in self.modes]))
+        return float(np.logaddexp.reduce([mode.ln_mass for mode in self.modes]))
 
 
 def find_modes(
@@ -66,41 +68,31 @@ def find_modes(
     """The modes that come within ``MARGIN`` of the heaviest.
 
     Args:
-        starts: (K, d) points to try first, in place of draws from the prior.
-        explore: whether to try each part of the model as the dominant one, and other signs of W.
+        starts: (K, d) points to try in place of draws from the prior, the most promising first.
+        explore: whether to try each part of the model as the dominant one, hops from a strained
+            mode, and other signs of W.
         scan: whether to try other periods: a periodogram's peaks, and multiples of the best.
         known: modes from an earlier call, which are added to.
     """
     search = _Search(target, known.modes if known else ())
     scans = scan_periods(target) if scan is True else scan or ()
-    is_blind = starts is None and not known
-    if is_blind:
+    if starts is None and not known:
         starts = lag_starts(target, prior_starts(target, random, [each.peaks for each in scans]))
     if starts is not None:
-        search.follow(starts)
+        search.follow(
+            np.concatenate([starts, dominant_part_starts(target, starts[0])]) if explore else starts
+        )
     found_any(search.modes)
-    if explore and is_blind and scans:
-        # A signal is sought under the right noise, and then the noise afresh beside the signal.
-        search.follow(dominant_part_starts(target, search.best))
+    explored = -np.inf if starts is None else search.best.log_posterior
     for each in scans:
-        bases = [*(mode.z for mode in search.modes[:2]), np.zeros(target.dimension)]
-        on_peaks = peak_starts(target, random, each.axis, each.peaks, *bases)
-        strong = signal_dominated_starts(target, each, search.best)
-        search.follow(np.concatenate([on_peaks, strong]), patience=4)
-        for _ in range(_MAX_REPEATS):
-            if not search.follow(multiple_starts(target, random, each.axis, search.modes[0])):
-                break
+        search.try_periods(each, random)
     if explore:
-        for _ in range(_MAX_REPEATS):
-            if not search.follow(dominant_part_starts(target, search.best)):
-                break
-        for _ in range(_MAX_REPEATS):
-            count = len(search.modes)
-            if not search.follow(mirrored_starts(target, search.modes)) and count == len(
-                search.modes
-            ):
-                break
-    floor = max(mode.ln_mass for mode in search.modes) - MARGIN
+        # What is left of the noise beside a strong signal is unlike the noise without it.
+        if search.best.log_posterior > explored + MARGIN / 2:
+            search.follow(dominant_part_starts(target, search.best.z))
+        search.repeat(lambda: perturbed_starts(target, random, search.heaviest))
+        search.repeat(lambda: mirrored_starts(target, search.modes))
+    floor = search.heaviest.ln_mass - MARGIN
     modes = [search.modes[0], *(mode for mode in search.modes[1:] if mode.ln_mass > floor)]
     return ModeSet(modes, scans or (known.scans if known else ()))
 
@@ -110,18 +102,36 @@ class _Search:
         self._target, self.modes = target, list(modes)
 
     @property
-    def best(self) -> Floats:
-        return self.modes[0].z
+    def best(self) -> PosteriorMode:
+        return self.modes[0]
 
-    def follow(self, starts: Floats, patience: float = 1) -> bool:
-        """Add the modes that ``starts`` lead to; whether one is clearly the best so far.
+    @property
+    def heaviest(self) -> PosteriorMode:
+        return max(self.modes, key=lambda mode: mode.ln_mass)
 
-        ``patience`` widens the margin within which a start is followed further.
-        """
-        if not len(starts):
-            return False
-        height = self.modes[0].log_posterior if self.modes else -np.inf
-        options = {"margin": patience * MARGIN, "floor": height - MARGIN}
-        found = maximise(self._target, starts, tolerance=0.05, known=self.modes, **options)
-        self.modes = distinct(self.modes + found)
-        return bool(found) and found[0].log_posterior > height + 1
+    def try_periods(self, scan: PeriodScan, random: np.random.Generator) -> None:
+        target = self._target
+        bases = [*(mode.z for mode in self.modes[:2]), np.zeros(target.dimension)]
+        on_peaks = peak_starts(target, random, scan.axis, scan.peaks, *bases)
+        strong = signal_dominated_starts(target, scan, self.best.z)
+        # Where the noise has far to shrink, a start's next step understates its prospects.
+        self.follow(np.concatenate([on_peaks, strong]), patience=4)
+        self.repeat(lambda: multiple_starts(target, random, scan.axis, self.best))
+
+    def follow(self, starts: Floats, patience: float = 1) -> None:
+        """Add the modes that ``starts`` lead to. ``patience`` widens the margin for a slow one."""
+        if len(starts):
+            height = self.heaviest.log_posterior if self.modes else -np.inf
+            margin, floor = patience * MARGIN, height - MARGIN
+            found = maximise(
+                self._target, starts, tolerance=0.05, margin=margin, known=self.modes, floor=floor
+            )
+            self.modes = distinct(self.modes + found)
+
+    def repeat(self, generate: Callable[[], Floats]) -> None:
+        """Follow a generator's starts for as long as they add to the evidence."""
+        for _ in range(_MAX_REPEATS):
+            before = ModeSet(self.modes).ln_z
+            self.follow(generate())
+            if ModeSet(self.modes).ln_z < before + _WORTHWHILE:
+                break

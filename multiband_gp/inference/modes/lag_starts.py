@@ -15,7 +15,7 @@ _RIVALS, _MARGIN = 3, 8.0
 
 
 def lag_starts(target: Marginal, starts: Floats) -> Floats:
-    """Points (K, d) on the highest peaks along the lags; ``starts`` itself if no lag is free.
+    """Points (K, d) on the highest peaks along the lags, best first; ``starts`` itself if none is free.
 
     Each band is first scanned against the first band alone. The other parameters are then fitted
     from ``starts``, and the lags are scanned again in the whole model, one by one and all together.
@@ -45,7 +45,7 @@ def lag_starts(target: Marginal, starts: Floats) -> Floats:
         peaks = find_peaks(np.pad(heights[:-1], 1, constant_values=-1e300), prominence=1)[0] - 1
         peaks = peaks[np.argsort(-heights[peaks])[:_RIVALS]]
         rivals += list(z[peaks[heights[peaks] > heights.max() - _MARGIN]])
-    return np.unique([best, *rivals, *(mode.z for mode in modes[:2])], axis=0)
+    return np.array([best, *rivals, *(mode.z for mode in modes[:2])])
 
 
 def _grid(target: Marginal, axes: Ints) -> Floats:

@@ -18,6 +18,7 @@ _PRIOR_DRAWS = 64
 # In normal coordinates. Variability within a visit is far out in the prior, but common.
 _FAST, _SLOW = (-5.0, -3.7, -2.5), (-1.2, 0.0, 1.5)
 _STRONG, _FAINT = (0.0, 1.5, 3.5), -1.5
+_STRAINED, _HOPS = 3.0, 6
 _MIRRORED_MODES = 4
 
 
@@ -34,7 +35,7 @@ def prior_starts(target: Marginal, random: np.random.Generator, peaks: Sequence[
     z[0] = 0.0
     for index, (axis, highest) in enumerate(zip(target.periods, peaks, strict=False)):
         z[:, axis.index] = np.resize(np.roll(highest, -index)[:4], len(z))
-    best = 1 + np.argsort(-target.log_posterior(z)[1:])[: 2 + bool(target.periods)]
+    best = 1 + np.argsort(-target.log_posterior(z)[1:])[: 1 + bool(target.periods)]
     return z[[0, *best]]
 
 
@@ -62,6 +63,18 @@ def dominant_part_starts(target: Marginal, base: Floats) -> Floats:
     if white.any():
         groups.append(np.where(white, np.linspace(0.5, 4.5, 9)[:, None], quiet))
     return best_of_each(target, np.array(groups))[0]
+
+
+def perturbed_starts(target: Marginal, random: np.random.Generator, mode: PosteriorMode) -> Floats:
+    """Random hops from a mode that lies far out in the prior (basin hopping).
+
+    There the model is strained, and has many ways to share what it cannot fit among its parts.
+    """
+    if np.all(np.abs(mode.z[~target.having(Role.PERIOD, Role.LAG)]) < _STRAINED):
+        return np.empty((0, target.dimension))
+    reach = np.minimum(4 * np.sqrt(np.diag(np.linalg.inv(mode.precision))), 1.3)
+    hops = reach * random.standard_normal((_HOPS // 2, target.dimension))
+    return mode.z + np.concatenate([hops, -hops])
 
 
 def mirrored_starts(target: Marginal, modes: Sequence[PosteriorMode]) -> Floats:

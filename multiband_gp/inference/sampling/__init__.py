@@ -2,10 +2,18 @@
 
 from multiband_gp.inference.sampling.importance import Draws, SamplingDiagnostics, sample
 from multiband_gp.inference.sampling.mixture import Mixture
-from multiband_gp.inference.sampling.student import StudentT, Warp, sliced, tabulated_warp
+from multiband_gp.inference.sampling.student import (
+    IDENTITY,
+    StudentT,
+    Warp,
+    principal_axes,
+    sliced,
+    tabulated_warp,
+)
 from multiband_gp.inference.sampling.weights import effective_size, log_mean, normalised, resample
 
 __all__ = [
+    "IDENTITY",
     "Draws",
     "Mixture",
     "SamplingDiagnostics",
@@ -14,6 +22,7 @@ __all__ = [
     "effective_size",
     "log_mean",
     "normalised",
+    "principal_axes",
     "resample",
     "sample",
     "sliced",

@@ -16,19 +16,22 @@ from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
 from multiband_gp.inference.sampling.mixture import Mixture
 from multiband_gp.inference.sampling.student import StudentT
-from multiband_gp.inference.sampling.tempering import CHAIN_LENGTH, Round, temper
+from multiband_gp.inference.sampling.tempering import CHAIN_LENGTH, temper
 from multiband_gp.inference.sampling.weights import effective_size, log_mean, normalised, pareto_k
 from multiband_gp.model import Target
 
 MIN_EFFECTIVE_SIZE = 50
 MAX_PARETO_K = 0.7
-"""Above this, weights have too heavy a tail for their error to hold (Vehtari et al. 2024)."""
+"""A heavier tail converges slowly (Vehtari et al. 2024), so it is refined for some rounds."""
+_REFINING_ROUNDS = 6
 MAX_ROUNDS = 16
 _MAX_ROUND_SIZE = 100_000
 _PRIOR_SHARE = 0.02
 """Of every round, which keeps the weights bounded."""
-# A round's efficiency is its effective size as a share of its draws.
-_TEMPER_BELOW, _REFIT_BELOW = 0.025, 0.6
+_TEMPER_BELOW = 30
+"""Effective draws in a round, which are too few to refit the mixture to."""
+_REFIT_BELOW = 0.6
+"""A round's effective draws, as a share of all."""
 _ROUNDS_REMEMBERED = 3
 
 
@@ -53,8 +56,10 @@ class SamplingDiagnostics:
         return SamplingDiagnostics(size, *tail, len(log_weights), annealing_steps, evaluations)
 
     @property
-    def passed(self) -> bool:
-        return self.effective_sample_size > MIN_EFFECTIVE_SIZE and self.pareto_k < MAX_PARETO_K
+    def unseen_share(self) -> float:
+        """The evidence that a Pareto tail holds beyond the largest weight, against the total."""
+        k = max(self.pareto_k, 0.0)
+        return self.largest_weight * k / (1 - k) if k < 1 else np.inf
 
 
 class Draws(NamedTuple):
@@ -65,6 +70,11 @@ class Draws(NamedTuple):
     ln_z: float
     ln_z_error: float
     diagnostics: SamplingDiagnostics
+
+
+class Round(NamedTuple):
+    z: Floats
+    log_weights: Floats
 
 
 def sample(
@@ -78,28 +88,24 @@ def sample(
     least = count = _whole((400 + 48 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
     needed = max(1.2 / tolerance**2, 1.2 * MIN_EFFECTIVE_SIZE)
     pool: list[Round] = []
-    recent: list[Round] = []
     spent = stages = 0
     for rounds in range(1, MAX_ROUNDS + int(needed / _MAX_ROUND_SIZE * 20) + 1):
         proposal = mixture.joined(prior, _PRIOR_SHARE)
         latest = importance_round(target, proposal, random, count)
         efficiency = effective_size(latest.log_weights) / count
-        if efficiency < _TEMPER_BELOW:
-            latest, mixture = temper(target, proposal, latest, random)
-        spent, stages = spent + count * (1 + latest.stages), stages + latest.stages
-        pool = _worth_pooling([*pool, latest])
-        roots = np.concatenate([each.root_log_weights for each in pool])
-        (ln_z, error), report = log_mean(roots), SamplingDiagnostics.of(roots, stages, spent)
-        # A first round may have missed what adapting will find; only a rough answer takes it.
-        settled = rounds > 1 or (efficiency > 0.1 and tolerance > 0.12)
-        if settled and error < tolerance and report.passed:
-            z, log_weights = (np.concatenate(each) for each in list(zip(*pool, strict=True))[:2])
+        spent, pool = spent + count, [*pool, latest]
+        z, log_weights = map(np.concatenate, zip(*pool, strict=True))
+        ln_z, error = log_mean(log_weights)
+        report = SamplingDiagnostics.of(log_weights, stages, spent)
+        error = float(np.hypot(error, 0.5 * report.unseen_share))
+        is_light = report.pareto_k < MAX_PARETO_K or rounds > _REFINING_ROUNDS
+        if error < tolerance and is_light and report.effective_sample_size > MIN_EFFECTIVE_SIZE:
             return Draws(z, log_weights, ln_z, error, report)
-        if not np.isfinite(ln_z):
-            break
-        recent = [] if latest.stages else [*recent, latest][-_ROUNDS_REMEMBERED:]
-        if recent and (efficiency < _REFIT_BELOW or not report.passed):
-            mixture = mixture.refitted(*_for_fitting(recent))
+        if efficiency * count < _TEMPER_BELOW:
+            mixture, more = temper(target, proposal, *latest, random)
+            spent, stages, pool = spent + more * count, stages + more, []
+        elif efficiency < _REFIT_BELOW or not is_light:
+            mixture = mixture.refitted(*_for_fitting(pool[-_ROUNDS_REMEMBERED:]))
         wanted = (needed - report.effective_sample_size) / max(efficiency, 0.15)
         count = _whole(np.clip(wanted, max(least, 1.3 * count * (rounds > 2)), None))
         count = min(count, 4 * len(latest.z), _MAX_ROUND_SIZE)
@@ -116,21 +122,11 @@ def importance_round(
 ) -> Round:
     z = proposal.draw(random, count)
     log_weights = np.fmax(target.log_posterior(z) - proposal.log_density(z), -np.inf)
-    return Round(z, log_weights, log_weights)
+    return Round(z, log_weights)
 
 
 def _whole(count: float) -> int:
     return CHAIN_LENGTH * int(count / CHAIN_LENGTH)
-
-
-def _worth_pooling(pool: list[Round]) -> list[Round]:
-    """Every round is unbiased, so the oldest go only if they would spoil the later ones."""
-
-    def merit(first: int) -> float:
-        roots = np.concatenate([each.root_log_weights for each in pool[first:]])
-        return effective_size(roots) / 1.5**first
-
-    return pool[max(range(len(pool)), key=merit) :]
 
 
 def _for_fitting(rounds: list[Round]) -> tuple[Floats, Floats]:

@@ -14,8 +14,8 @@ from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.inference.sampling.student import StudentT
 from multiband_gp.solvers import compiled, split
 
-MAX_COMPONENTS = 24
-"""Beyond which none is split."""
+MAX_COMPONENTS, _MAX_SPLITS = 48, 4
+"""Beyond which none is split; and how many are split in one refit."""
 _LEAST_SHARE = 0.002
 _MEMORY = 0.2
 """The part of each share that a refit leaves as it was, so that rare regions stay covered."""
@@ -164,7 +164,7 @@ class Mixture:
         ``independence`` is what one of the points is worth, if they are correlated.
         """
         located, components, shares = self.locate(z), [], []
-        room = MAX_COMPONENTS - len(self.shares)
+        room = min(MAX_COMPONENTS - len(self.shares), _MAX_SPLITS)
         owned = located.responsibilities * (weights / weights.sum())
         for k in np.argsort(-owned.sum(axis=1)):
             part, total, used = self.components[k], owned[k].sum(), owned[k] > 1e-3 * owned[k].max()

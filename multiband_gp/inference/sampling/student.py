@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from multiband_gp.arrays import Bools, Floats
+from multiband_gp.arrays import Floats
 from multiband_gp.inference.scoring import PosteriorMode
 from multiband_gp.model import Target
 
@@ -23,7 +23,8 @@ IDENTITY: Warp = np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
 _SLICE = np.array([-9, -5, -3, -1.9, -0.9, 0, 0.9, 1.9, 3, 5, 9])
 _FINE = np.sinh(np.linspace(-3, 3, 121)) * 1.6
 _KNOTS = np.linspace(-2.4, 2.4, 9)
-_FEWEST_TO_FIT = 12
+TH = 4
+_FEWEST_TO_FIT = 20
 """Effective points."""
 
 
@@ -54,9 +55,6 @@ class StudentT:
         warps = (*self.warps[:axis], warp, *self.warps[axis + 1 :])
         return replace(self, centre=centre, axes=axes, warps=warps)
 
-    def widened(self, chosen: Bools, factor: float) -> StudentT:
-        return replace(self, root=self.root * np.where(chosen, factor, 1.0))
-
     def refitted(self, t: Floats, weights: Floats, worth: float) -> StudentT:
         """Moved towards points t (d, S), wherever they differ from it by more than their noise.
 
@@ -69,7 +67,7 @@ class StudentT:
         covariance = centred * weights @ centred.T + 1e-9 * np.eye(len(t))
         spread = np.sqrt(np.diag(covariance))
         correlation = covariance / np.outer(spread, spread)
-        correlation = _denoised(correlation, 2 * (1 - correlation**2) ** 2 / worth)
+        correlation = _denoised(correlation, TH * (1 - correlation**2) ** 2 / worth)
         variances, directions = np.linalg.eigh(correlation)
         root = directions * np.sqrt(np.maximum(variances, min(len(t) / worth, 0.4))) @ directions.T
         # Too narrow a proposal costs far more than too wide a one.

@@ -1,65 +1,43 @@
-"""Tempered sequential Monte Carlo, from a mixture to the posterior.
+"""Tempered sequential Monte Carlo, which leads a poor proposal to the posterior.
 
-The particles follow mixture^(1 − heat) × posterior^heat. Each stage raises the heat, refits a
+The particles follow proposal^(1 − heat) × posterior^heat. Each stage raises the heat, refits the
 mixture to the reweighted particles, and runs short Metropolis chains from a few of them. Every
-point of those chains is kept (Dau & Chopin 2022). The weight that descends from each first draw
-gives the error (Chan & Lai 2013).
+point of those chains is kept (Dau & Chopin 2022). The evidence that this gives is not used: with
+moves that are fitted to the particles it runs low, by far more than its error says.
 """
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference.sampling.mixture import Mixture
-from multiband_gp.inference.sampling.weights import effective_size, log_mean, normalised, resample
+from multiband_gp.inference.sampling.weights import effective_size, normalised, resample
 from multiband_gp.model import Target
 
 CHAIN_LENGTH = 8
+MAX_STAGES = 40
 _KEPT = 0.25
 """The share of the particles that a rise in heat leaves effective."""
 _ACCEPTANCE = 0.35
 _INDEPENDENCE = 0.2
 """What a point of a chain is worth, for fitting a mixture."""
-MAX_STAGES = 60
-
-
-class Round(NamedTuple):
-    """Weighted points of the posterior. Either set of weights has the evidence as its mean."""
-
-    z: Floats
-    log_weights: Floats
-    root_log_weights: Floats
-    """What descends from each of the independent draws that the round began with."""
-    stages: int = 0
-    """Of tempering; 0 for plain importance sampling."""
 
 
 def temper(
-    target: Target, start: Mixture, draws: Round, random: np.random.Generator
-) -> tuple[Round, Mixture]:
-    """Lead ``draws`` from ``start`` to the posterior; also a mixture that is fitted to it.
-
-    The evidence is 0 if the heat cannot be raised to 1 in ``MAX_STAGES``.
-    """
-    z, ratio, count = draws.z, draws.log_weights, len(draws.z)
-    chains = Chains(target, random, start)
-    roots, mixture, ln_z, heat, stages = np.arange(count), start, 0.0, 0.0, 0
+    target: Target, start: Mixture, z: Floats, log_weights: Floats, random: np.random.Generator
+) -> tuple[Mixture, int]:
+    """A mixture that suits the posterior, from draws of ``start``; and the stages that it took."""
+    chains, ratio, count = Chains(target, random, start), log_weights, len(z) // CHAIN_LENGTH
+    mixture, heat, stages = start, 0.0, 0
     while heat < 1 and stages < MAX_STAGES:
         rise = _largest_rise(ratio, 1 - heat)
         heat, stages = (1.0 if rise == 1 - heat else heat + rise), stages + 1
         weights = normalised(rise * ratio)
-        ln_z += log_mean(rise * ratio)[0]
-        descended = np.bincount(roots, weights, count)
         mixture = mixture.refitted(z, weights, _INDEPENDENCE if stages > 1 else 1.0)
-        chosen = resample(weights, count // CHAIN_LENGTH, random)
-        roots = np.tile(roots[chosen], CHAIN_LENGTH)
+        chosen = resample(weights, count, random)
         z, ratio = chains.run(z[chosen], ratio[chosen], heat, mixture)
-    ln_z = ln_z if heat == 1 else -np.inf
-    found = Round(z, np.full(len(z), ln_z), ln_z + np.log(count * descended), stages)
-    return found, mixture.refitted(z, np.ones(len(z)), _INDEPENDENCE)
+    return mixture.refitted(z, np.ones(len(z)), _INDEPENDENCE), stages
 
 
 def _largest_rise(ratio: Floats, remaining: float) -> float:
