@@ -40,9 +40,9 @@ def differential(z, random):
     return z + moved * size * (z[random.permutation(count)] - z[random.permutation(count)])
 
 
-def tempered(log_posterior, widths, random):
+def tempered(log_posterior, centre, widths, random):
     def start(z):
-        return -0.5 * np.sum((z / widths) ** 2, 1) - np.log(widths / norm.pdf(0)).sum()
+        return -0.5 * np.sum(((z - centre) / widths) ** 2, 1) - np.log(widths / norm.pdf(0)).sum()
 
     def excess(step):
         return 2 * logsumexp(step * ratio) - logsumexp(2 * step * ratio) - np.log(0.45 * PARTICLES)
@@ -50,7 +50,7 @@ def tempered(log_posterior, widths, random):
     def between(z):
         return (1 - heat) * start(z) + heat * log_posterior(z)
 
-    z, heat, ln_z = widths * random.standard_normal((PARTICLES, len(widths))), 0.0, 0.0
+    z, heat, ln_z = random.normal(centre, widths, (PARTICLES, len(widths))), 0.0, 0.0
     while heat < 1:
         ratio = np.maximum(log_posterior(z) - start(z), -1e12)
         step = 1 - heat if excess(1 - heat) > 0 else brentq(excess, 1e-16, 1 - heat, xtol=1e-18)
@@ -111,10 +111,13 @@ def reference(target):
         return np.fmax(target.log_posterior(z), -1e300)
 
     random = np.random.default_rng(1)
-    # While it is hot, white noise explains everything. Every other run starts with that held down.
-    widths = np.where([[False], [True]] & target.having(Role.WHITE_NOISE), 0.15, WIDENING)
+    # While it is hot, white noise explains everything and hides the fast processes that could. So
+    # every other run starts with the white noise held down, and the timescales short.
+    white, timescale = target.having(Role.WHITE_NOISE), target.having(Role.TIMESCALE)
+    wide = np.full(target.dimension, WIDENING)
+    starts = (0.0, wide), (-3.0 * timescale, np.select([white, timescale], [0.1, 0.5], 0.7))
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        runs = [tempered(log_posterior, widths[run % 2], random) for run in range(RUNS)]
+        runs = [tempered(log_posterior, *starts[run % 2], random) for run in range(RUNS)]
         pool = np.concatenate([z for z, _ in runs])
         bridges = [bridged(log_posterior, pool, random) for _ in range(RUNS)]
     return {

@@ -8,13 +8,15 @@ import numpy as np
 from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference.modes import MARGIN, ModeSet, PeriodScan
+from multiband_gp.inference.modes import MARGIN, WORTHWHILE, ModeSet, PeriodScan, find_modes
 from multiband_gp.inference.ridges import along_ridges
 from multiband_gp.inference.sampling import (
+    Draws,
     Mixture,
     StudentT,
     Warp,
     normalised,
+    sample,
     sliced,
     tabulated_warp,
 )
@@ -37,6 +39,22 @@ class _Family(NamedTuple):
     component: StudentT
     ln_mass: float
     span: tuple[int, Warp] | None = None
+
+
+def sample_modes(
+    target: Marginal, found: ModeSet, random: np.random.Generator, tolerance: float
+) -> Draws:
+    """Sample about the modes ``found``, and about any others that the heaviest draws lead to."""
+
+    def reconsider(heaviest: Floats) -> Mixture | None:
+        nonlocal found
+        wider = find_modes(target, random, starts=heaviest, explore=False, scan=False, known=found)
+        if wider.ln_z < found.ln_z + WORTHWHILE:
+            return None
+        found = find_modes(target, random, scan=False, known=wider)
+        return first_proposal(target, found)
+
+    return sample(target, first_proposal(target, found), random, tolerance, reconsider)
 
 
 def first_proposal(target: Marginal, found: ModeSet) -> Mixture:

@@ -18,7 +18,7 @@ from multiband_gp.inference.scoring import PosteriorMode, maximise_each
 from multiband_gp.model import Marginal
 from multiband_gp.priors import Role
 
-_STRIDE, _MAX_STRIDES = 1.8, 7
+_STRIDE, _MAX_STRIDES = 1.6, 7
 """In standard deviations."""
 _LAST_FALL, _KEPT_FALL = 2.0, 4.5
 """In ln mass below the mode: where a ridge is left, and where it needs no component."""
@@ -26,7 +26,7 @@ _WIDENING = 1.5
 """The many other parameters' volume moves the shapes' mass off their peak, so they get room."""
 _NARROW = 0.12
 """A parameter this well measured, against its prior, has a Gaussian posterior."""
-ITER = 1
+_CORRECTIONS = 3
 
 
 class _Walker(NamedTuple):
@@ -56,7 +56,7 @@ def along_ridges(
             starts.append(last.z + np.clip(stride * tangent / tangent[axis], -2, 2))
         held = frozen | unit[[walker.axis for walker in walkers]]
         reached = maximise_each(
-            target, np.array(starts), frozen=held, tolerance=0.4, iterations=ITER
+            target, np.array(starts), frozen=held, tolerance=0.4, iterations=_CORRECTIONS
         )
         onward = []
         for (axis, stride, _), found in zip(walkers, reached, strict=True):

@@ -22,6 +22,8 @@ from multiband_gp.optimisation import fisher_information
 _LENGTHS = np.array([1.0, 1.8, 0.55, 0.25, 1.0, 1.0, 1.0, 0.06])
 _DAMPINGS = np.array([0.0, 0.0, 0.0, 0.0, 4.0, 40.0, 1000.0, 1.0])
 _LONGEST_STEP, _MAX_ITERATIONS = 1.5, 60
+_OPTIMISM, _TRUSTED_GAIN = 4.0, 20.0
+"""A start may rise by several times its next step; if that step is larger still, by any amount."""
 _NUMBERS_AT_ONCE = 1_000_000
 # Points within this many standard deviations are on the same peak.
 SAME_MODE = 2.0
@@ -39,7 +41,7 @@ class PosteriorMode:
     @cached_property
     def ln_mass(self) -> float:
         """A rough evidence, as if the peak were Gaussian."""
-        return self.log_posterior - 0.5 * np.linalg.slogdet(self.precision / (2 * np.pi))[1]
+        return self.log_posterior + float(ln_volume(self.precision))
 
     def distance(self, z: Floats) -> Floats:
         """How many standard deviations away each of the points (..., d) is."""
@@ -59,14 +61,15 @@ def maximise(
 ) -> list[PosteriorMode]:
     """The modes that ``starts`` (K, d) lead to, highest first.
 
-    Axes marked in ``frozen``, (d,) or (K, d), stay put. A start is dropped if it cannot come
-    within ``margin`` of the best or above ``floor``, or if its likelihood is undefined. Given
-    ``known`` modes, even none, so is one that heads for one of them or for a higher start.
+    Axes marked in ``frozen``, (d,) or (K, d), stay put. A start is dropped if it cannot rise above
+    ``floor``, or within ``margin`` of the best in height or in mass. Given ``known`` modes, even
+    none, those count among the best, and a start that heads for one or for a higher start goes too.
     """
     found = maximise_each(target, starts, frozen, tolerance, _MAX_ITERATIONS, margin, known, floor)
-    found.sort(key=lambda mode: -mode.log_posterior)
-    lowest = max(found[0].log_posterior - margin, floor, -np.finfo(float).max)
-    return [mode for mode in found if mode.log_posterior >= lowest]
+    heights = np.array([mode.log_posterior for mode in found])
+    masses = np.array([mode.ln_mass for mode in found])
+    kept = _contend(heights, masses, 0.0, margin, known or ()) & (heights > floor)
+    return [found[index] for index in np.argsort(-heights) if kept[index]]
 
 
 def maximise_each(
@@ -116,8 +119,10 @@ def maximise_each(
         move *= (reach[active, None] * _LENGTHS)[..., None]
         going = (expected_gain[active] > tolerance) & np.isfinite(value[active])
         if iteration > 0:
-            reachable = value[active] + (4 if iteration > 1 else 8) * expected_gain[active]
-            going &= reachable > max(value.max() - margin, floor)
+            prospect = np.where(expected_gain < _TRUSTED_GAIN, _OPTIMISM * expected_gain, np.inf)
+            masses = value + ln_volume(precision)
+            going &= _contend(value, masses, prospect, margin, known or ())[active]
+            going &= (value + prospect)[active] > floor
         active, trials = active[going], np.clip(here[:, None] + move, -FARTHEST, FARTHEST)[going]
         if not len(active):
             break
@@ -130,10 +135,32 @@ def maximise_each(
         z[active[rising]] = trials[rising, best[rising]]
         value[active[rising]] += gain[rising]
         reach[active] = np.where(rising, np.minimum(4 * reach[active], 1), 0.03 * reach[active])
-        active = active[np.where(rising, gain > 0.2 * tolerance, reach[active] > 1e-3)]
+        # What is left after a small step that went as expected is smaller still.
+        unfinished = (np.maximum(gain, expected_gain[active]) > 3 * tolerance) & (
+            gain > 0.2 * tolerance
+        )
+        active = active[np.where(rising, unfinished, reach[active] > 1e-3)]
         if not len(active):
             break
     return list(map(PosteriorMode, z, value.tolist(), precision))
+
+
+def ln_volume(precision: Floats) -> Floats:
+    """ln ∫ of a Gaussian of height 1 and this precision (..., d, d)."""
+    return -0.5 * np.linalg.slogdet(precision / (2 * np.pi))[1]
+
+
+def _contend(
+    heights: Floats,
+    masses: Floats,
+    prospect: Floats | float,
+    margin: float,
+    known: Sequence[PosteriorMode],
+) -> Bools:
+    """(K,) which points may come within ``margin`` of the highest, or of the heaviest."""
+    highest = max([heights.max(), *(mode.log_posterior for mode in known)])
+    heaviest = max([masses.max(), *(mode.ln_mass for mode in known)])
+    return np.maximum(heights - highest, masses - heaviest) + prospect >= -margin
 
 
 def _followers(

@@ -10,9 +10,9 @@ import numpy as np
 from multiband_gp.errors import ConvergenceError, InputError
 from multiband_gp.inference.modes import ModeSet, find_modes
 from multiband_gp.inference.posterior import Posterior
-from multiband_gp.inference.proposal import first_proposal
+from multiband_gp.inference.proposal import sample_modes
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.sampling import Draws, sample
+from multiband_gp.inference.sampling import Draws
 from multiband_gp.inference.surrogates import (
     corrected,
     repivoted,
@@ -106,8 +106,8 @@ def _sample(
 ) -> Draws:
     """W is sampled in the triangle that suits the data."""
     if (turned := repivoted(target, found.best.z)) is None:
-        return sample(target, first_proposal(target, found), random, tolerance)
+        return sample_modes(target, found, random, tolerance)
     starts = with_same_B(target, found.points, turned)
     found = replace(find_modes(turned, random, starts=starts, scan=False), scans=found.scans)
-    draws = sample(turned, first_proposal(turned, found), random, tolerance)
+    draws = sample_modes(turned, found, random, tolerance)
     return draws._replace(z=with_same_B(turned, draws.z, target))

@@ -20,15 +20,15 @@ from multiband_gp.inference.modes.starts import (
     MARGIN,
     dominant_part_starts,
     mirrored_starts,
-    perturbed_starts,
     prior_starts,
+    strained_starts,
 )
 from multiband_gp.inference.scoring import PosteriorMode, distinct, found_any, maximise
 from multiband_gp.model import Marginal
 
 _MAX_REPEATS = 8
 """Of a generator, each time from a better mode that it has found."""
-_WORTHWHILE = 0.3
+WORTHWHILE = 0.3
 """A rise in ln Z."""
 
 
@@ -90,7 +90,7 @@ def find_modes(
         # What is left of the noise beside a strong signal is unlike the noise without it.
         if search.best.log_posterior > explored + MARGIN / 2:
             search.follow(dominant_part_starts(target, search.best.z))
-        search.repeat(lambda: perturbed_starts(target, random, search.heaviest))
+        search.repeat(lambda: strained_starts(target, random, search.heaviest))
         search.repeat(lambda: mirrored_starts(target, search.modes))
     floor = search.heaviest.ln_mass - MARGIN
     modes = [search.modes[0], *(mode for mode in search.modes[1:] if mode.ln_mass > floor)]
@@ -114,18 +114,13 @@ class _Search:
         bases = [*(mode.z for mode in self.modes[:2]), np.zeros(target.dimension)]
         on_peaks = peak_starts(target, random, scan.axis, scan.peaks, *bases)
         strong = signal_dominated_starts(target, scan, self.best.z)
-        # Where the noise has far to shrink, a start's next step understates its prospects.
-        self.follow(np.concatenate([on_peaks, strong]), patience=4)
+        self.follow(np.concatenate([on_peaks, strong]))
         self.repeat(lambda: multiple_starts(target, random, scan.axis, self.best))
 
-    def follow(self, starts: Floats, patience: float = 1) -> None:
-        """Add the modes that ``starts`` lead to. ``patience`` widens the margin for a slow one."""
+    def follow(self, starts: Floats) -> None:
+        """Add the modes that ``starts`` lead to."""
         if len(starts):
-            height = self.heaviest.log_posterior if self.modes else -np.inf
-            margin, floor = patience * MARGIN, height - MARGIN
-            found = maximise(
-                self._target, starts, tolerance=0.05, margin=margin, known=self.modes, floor=floor
-            )
+            found = maximise(self._target, starts, tolerance=0.05, margin=MARGIN, known=self.modes)
             self.modes = distinct(self.modes + found)
 
     def repeat(self, generate: Callable[[], Floats]) -> None:
@@ -133,5 +128,5 @@ class _Search:
         for _ in range(_MAX_REPEATS):
             before = ModeSet(self.modes).ln_z
             self.follow(generate())
-            if ModeSet(self.modes).ln_z < before + _WORTHWHILE:
+            if ModeSet(self.modes).ln_z < before + WORTHWHILE:
                 break

@@ -15,7 +15,7 @@ _RIVALS, _MARGIN = 3, 8.0
 
 
 def lag_starts(target: Marginal, starts: Floats) -> Floats:
-    """Points (K, d) on the highest peaks along the lags, best first; ``starts`` itself if none is free.
+    """Points (K, d) on the highest peaks along the lags, best first; with no lag, ``starts``.
 
     Each band is first scanned against the first band alone. The other parameters are then fitted
     from ``starts``, and the lags are scanned again in the whole model, one by one and all together.

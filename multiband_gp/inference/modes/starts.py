@@ -17,8 +17,8 @@ MARGIN = 10.0
 _PRIOR_DRAWS = 64
 # In normal coordinates. Variability within a visit is far out in the prior, but common.
 _FAST, _SLOW = (-5.0, -3.7, -2.5), (-1.2, 0.0, 1.5)
-_STRONG, _FAINT = (0.0, 1.5, 3.5), -1.5
-_STRAINED, _HOPS = 3.0, 6
+_STRONG, _OTHERS = (0.0, 1.5, 3.5), (-1.5, -0.5)
+_STRAINED, _HOPS = 3.5, 4
 _MIRRORED_MODES = 4
 
 
@@ -39,10 +39,11 @@ def prior_starts(target: Marginal, random: np.random.Generator, peaks: Sequence[
     return z[[0, *best]]
 
 
-def dominant_part_starts(target: Marginal, base: Floats) -> Floats:
-    """``base`` with its noise put down to one part alone: each ICM, fast or slow, or white noise.
+def dominant_part_starts(target: Marginal, base: Floats, *, alone: bool = True) -> Floats:
+    """``base`` with its noise put down to one part: each ICM, fast or slow, or white noise.
 
     Whichever part takes the variability first tends to keep it, so each choice is a separate mode.
+    Unless it is to be ``alone``, the other ICMs keep their sizes.
     """
     sizes = target.leading & target.having(Role.AMPLITUDE, Role.LOADING)
     timescales, white = target.having(Role.TIMESCALE), target.having(Role.WHITE_NOISE)
@@ -51,30 +52,29 @@ def dominant_part_starts(target: Marginal, base: Floats) -> Floats:
     parts = [target.of_part(owner) for owner in owners]
     if not (noise := np.any([np.zeros(target.dimension, bool), *parts], axis=0)).any():
         return np.empty((0, target.dimension))
-    quiet = np.where(noise & sizes, np.minimum(base, _FAINT), np.where(white, 0.0, base))
+    ordinary = np.where(white, 0.0, base)
+    others = [np.where(noise & sizes, size, ordinary) for size in _OTHERS] if alone else [ordinary]
     groups = []
     for part in filter(np.any, parts):
         for speeds in (_FAST, _SLOW) if np.any(part & timescales) else (_SLOW,):
-            z = np.tile(np.where(part & target.leading, 0.0, quiet), (9, 1))
-            z[:, part & timescales], z[:, part & sizes] = np.transpose(
-                [list(product(speeds, _STRONG))], (2, 1, 0)
-            )
-            groups.append(z)
-    if white.any():
-        groups.append(np.where(white, np.linspace(0.5, 4.5, 9)[:, None], quiet))
+            roles = [part & timescales, part & sizes, part & target.leading]
+            trials = product(speeds, _STRONG, others)
+            groups.append([np.select(roles, [speed, size, 0.0], z) for speed, size, z in trials])
+    if white.any() and alone:
+        groups.append(np.where(white, np.linspace(0.5, 4.5, len(groups[0]))[:, None], others[0]))
     return best_of_each(target, np.array(groups))[0]
 
 
-def perturbed_starts(target: Marginal, random: np.random.Generator, mode: PosteriorMode) -> Floats:
-    """Random hops from a mode that lies far out in the prior (basin hopping).
+def strained_starts(target: Marginal, random: np.random.Generator, mode: PosteriorMode) -> Floats:
+    """Other ways out of a mode that lies far out in the prior: more parts, and random hops.
 
-    There the model is strained, and has many ways to share what it cannot fit among its parts.
+    There the model is strained, and can share what it cannot fit among its parts in many ways.
     """
     if np.all(np.abs(mode.z[~target.having(Role.PERIOD, Role.LAG)]) < _STRAINED):
         return np.empty((0, target.dimension))
     reach = np.minimum(4 * np.sqrt(np.diag(np.linalg.inv(mode.precision))), 1.3)
-    hops = reach * random.standard_normal((_HOPS // 2, target.dimension))
-    return mode.z + np.concatenate([hops, -hops])
+    hops = reach * random.standard_normal((_HOPS, target.dimension))
+    return np.vstack([dominant_part_starts(target, mode.z, alone=False), mode.z + hops])
 
 
 def mirrored_starts(target: Marginal, modes: Sequence[PosteriorMode]) -> Floats:

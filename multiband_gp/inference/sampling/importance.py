@@ -7,6 +7,7 @@ refitted to the draws (Cappé et al. 2008). A round too uneven to learn from is 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,9 +31,9 @@ _PRIOR_SHARE = 0.02
 """Of every round, which keeps the weights bounded."""
 _TEMPER_BELOW = 30
 """Effective draws in a round, which are too few to refit the mixture to."""
-_REFIT_BELOW = 0.6
+_UNEVEN, _REFIT_BELOW = 0.05, 0.6
 """A round's effective draws, as a share of all."""
-_ROUNDS_REMEMBERED = 3
+_ROUNDS_REMEMBERED, _RECONSIDERED = 3, 4
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,16 @@ class Round(NamedTuple):
 
 
 def sample(
-    target: Target, mixture: Mixture, random: np.random.Generator, tolerance: float
+    target: Target,
+    mixture: Mixture,
+    random: np.random.Generator,
+    tolerance: float,
+    reconsider: Callable[[Floats], Mixture | None] = lambda _: None,
 ) -> Draws:
     """Draw until the error of ln Z is below ``tolerance`` and the diagnostics pass.
 
-    ``mixture`` is the first proposal. It may be rough, but must reach every mode that matters.
+    ``mixture`` is the first proposal. It may be rough, but should reach every mode that matters.
+    After an uneven round, ``reconsider`` gets the heaviest draws, and may answer with a new one.
     """
     prior = Mixture([StudentT.standard(target.dimension)], [1.0])
     least = count = _whole((400 + 48 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
@@ -101,7 +107,10 @@ def sample(
         is_light = report.pareto_k < MAX_PARETO_K or rounds > _REFINING_ROUNDS
         if error < tolerance and is_light and report.effective_sample_size > MIN_EFFECTIVE_SIZE:
             return Draws(z, log_weights, ln_z, error, report)
-        if efficiency * count < _TEMPER_BELOW:
+        heaviest = latest.z[np.argsort(-latest.log_weights)[:_RECONSIDERED]]
+        if efficiency < _UNEVEN and (better := reconsider(heaviest)):
+            mixture, pool = better, []
+        elif efficiency * count < _TEMPER_BELOW:
             mixture, more = temper(target, proposal, *latest, random)
             spent, stages, pool = spent + more * count, stages + more, []
         elif efficiency < _REFIT_BELOW or not is_light:

@@ -12,7 +12,7 @@ from scipy.special import gammaln
 
 from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.inference.sampling.student import StudentT
-from multiband_gp.solvers import compiled, split
+from multiband_gp.solvers import compiled, inlined, split
 
 MAX_COMPONENTS, _MAX_SPLITS = 48, 4
 """Beyond which none is split; and how many are split in one refit."""
@@ -24,6 +24,15 @@ _FEWEST_TO_SPLIT = 50
 _NUMBERS_AT_ONCE = 200_000
 
 
+@inlined
+def _piece(knots: Floats, low: int, high: int, x: float) -> int:
+    """By bisection, the last of the knots from ``low`` to before ``high`` that x has passed."""
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if x < knots[middle] else (middle, high)
+    return low
+
+
 @compiled
 def _unwarp(x: Floats, knots: Floats, images: Floats, first: Ints) -> Floats:
     """Undo the warps of x (K, d, S) in place; Σ ln slope (K, S). ``first`` indexes the knots."""
@@ -31,14 +40,15 @@ def _unwarp(x: Floats, knots: Floats, images: Floats, first: Ints) -> Floats:
     result, product = np.empty((components, count)), np.empty((2, count))
     slopes, y = np.empty(count), np.empty(count)
     for k in range(components):
-        product[0], product[1] = 1.0, 0.0
+        for s in range(count):
+            product[0, s], product[1, s] = 1.0, 0.0
         for j in range(dimension):
             row, low, high = x[k, j], first[k * dimension + j], first[k * dimension + j + 1] - 1
             if high - low == 1:  # The identity.
                 continue
             if high - low > 16:
                 for s in range(count):
-                    i = low + np.searchsorted(images[low + 1 : high], row[s])
+                    i = _piece(images, low, high, row[s])
                     slopes[s] = (knots[i + 1] - knots[i]) / (images[i + 1] - images[i])
                     y[s] = knots[i] + slopes[s] * (row[s] - images[i])
             else:  # Trying every piece vectorises, which a search does not.
@@ -73,11 +83,8 @@ def _place(
             for j in range(dimension):
                 g[j] += t[s, i] * inner[k, i, j]
         for i in range(dimension):
-            low, high = first[k * dimension + i], first[k * dimension + i + 1] - 1
-            while high - low > 1:
-                middle = (low + high) // 2
-                low, high = (low, middle) if g[i] < knots[middle] else (middle, high)
-            slope = (images[high] - images[low]) / (knots[high] - knots[low])
+            low = _piece(knots, first[k * dimension + i], first[k * dimension + i + 1] - 1, g[i])
+            slope = (images[low + 1] - images[low]) / (knots[low + 1] - knots[low])
             warped = images[low] + slope * (g[i] - knots[low])
             for j in range(dimension):
                 z[s, j] += warped * outer[k, i, j]

@@ -23,7 +23,6 @@ IDENTITY: Warp = np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
 _SLICE = np.array([-9, -5, -3, -1.9, -0.9, 0, 0.9, 1.9, 3, 5, 9])
 _FINE = np.sinh(np.linspace(-3, 3, 121)) * 1.6
 _KNOTS = np.linspace(-2.4, 2.4, 9)
-TH = 4
 _FEWEST_TO_FIT = 20
 """Effective points."""
 
@@ -67,7 +66,7 @@ class StudentT:
         covariance = centred * weights @ centred.T + 1e-9 * np.eye(len(t))
         spread = np.sqrt(np.diag(covariance))
         correlation = covariance / np.outer(spread, spread)
-        correlation = _denoised(correlation, TH * (1 - correlation**2) ** 2 / worth)
+        correlation = _denoised(correlation, 4 * (1 - correlation**2) ** 2 / worth)
         variances, directions = np.linalg.eigh(correlation)
         root = directions * np.sqrt(np.maximum(variances, min(len(t) / worth, 0.4))) @ directions.T
         # Too narrow a proposal costs far more than too wide a one.
