@@ -16,7 +16,7 @@ from multiband_gp.flares.pipeline import Settings, classify, combine, find_perio
 from multiband_gp.flares.surrogates import Surrogates
 from multiband_gp.progress import Advance, Progress, progress_bar
 from multiband_gp.seeds import stream
-from multiband_gp.solvers import spread, thread_count
+from multiband_gp.solvers import parallel_for, thread_count
 
 ATTEMPTS_A_SIMULATION = 2
 """A draw with too few outbursts is replaced, up to this many draws for each one asked for."""
@@ -62,7 +62,7 @@ def _best_scores(
 
     batch = min(thread_count(), _THREADS)
     for offset in range(0, attempts, batch):
-        spread(partial(simulate, offset), min(batch, attempts - offset), seconds_each=0.25)
+        parallel_for(partial(simulate, offset), min(batch, attempts - offset), seconds_each=0.25)
         for score in best[offset : offset + batch]:
             if not np.isnan(score):
                 advance("")

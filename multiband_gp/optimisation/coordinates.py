@@ -9,10 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.model import Problem
-from multiband_gp.model.layout import Block
-from multiband_gp.priors import Prior
-from multiband_gp.priors.joint import Loadings
+from multiband_gp.model import Block, Problem
+from multiband_gp.priors import Loadings, Prior
 
 # The likelihood takes the squares of these, so their sign can simply be ignored.
 _SQUARED = ("jitter", "error_scale", "white noise")

@@ -8,13 +8,12 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.kernels import DRW, Cosine, RationalQuadratic, SquaredExponential
-from multiband_gp.model import ICM, Model
-from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model import ICM, LightCurveScales, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform
-from multiband_gp.signals.levels import holds_magnitudes
+from multiband_gp.signals import holds_magnitudes
 
 PERIODS = 100.0, 3000.0
 CONTRASTS = ("RQ", "SE"), ("AE", "SE"), ("RQ", "AE"), ("CAE", "AE"), ("CRQ", "RQ")

@@ -9,8 +9,7 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve, median_shifts
 from multiband_gp.kernels import DRW, Cosine, Driven, Scaled, StretchedExponential
-from multiband_gp.model import ICM, Model
-from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model import ICM, LightCurveScales, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.searching import period_range

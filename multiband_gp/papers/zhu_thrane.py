@@ -14,14 +14,12 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import MAG_PER_LN_FLUX, YEAR, LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.kernels import DRW, Cosine, Driven, StretchedExponential
-from multiband_gp.model import ICM, Model
-from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model import ICM, LightCurveScales, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
 from multiband_gp.periodicity.searching import period_range
 from multiband_gp.priors import LogUniform, Uniform
-from multiband_gp.signals import Sine
-from multiband_gp.signals.levels import holds_magnitudes, mean_flux
+from multiband_gp.signals import Sine, holds_magnitudes, mean_flux
 from multiband_gp.training import fit
 
 CONTRASTS = ("red", "drw"), ("qpo", "red"), ("sinusoid", "red"), ("qpo", "sinusoid")

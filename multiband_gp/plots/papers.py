@@ -41,8 +41,8 @@ def periodograms(powers: Mapping[str, Power], ax: Canvas | None = None) -> Canva
     """Periodograms by name, such as those of ``papers.mean_periodograms``; the first is heavy."""
     drawn, axes = _one_axes(ax)
     for place, (name, found) in enumerate(powers.items()):
-        style = {"color": _JOINT, "lw": 1.2} if place == 0 else {"lw": 1.4, "ls": "--"}
-        axes.plot(found.period, found.power, label=plain(name), **style)
+        colour, line = (None, "--") if place else (_JOINT, "-")
+        axes.plot(found.period, found.power, color=colour, ls=line, lw=1.3, label=plain(name))
     _period_axis(axes)
     axes.set(ylabel="Lomb-Scargle power", ylim=(0, None))
     axes.legend(fontsize="small")
@@ -128,9 +128,9 @@ def correlation_function(
     ``results`` is a fit or an evidence, or several by name, such as a ``Comparison``. ``band``
     defaults to the one with most points. A model's periodic signals count in its correlation.
     """
-    several = isinstance(results, Mapping) and not isinstance(results, Inferred)
-    named = results if several else {"kernel": results}
-    lc = require_inferred(next(iter(named.values()))).problem.lc
+    if isinstance(results, Inferred) or not isinstance(results, Mapping):
+        results = {"kernel": results}
+    lc = require_inferred(next(iter(results.values()))).problem.lc
     band = lc.bands[np.bincount(lc.band_index).argmax()] if band is None else band
     mine = lc.align().select(band)
     noiseless = bool(mine.value.var() > 1.5 * np.mean(mine.error**2))
@@ -139,7 +139,7 @@ def correlation_function(
     label = "data" if band == UNNAMED_BAND else f"{plain(band)} data"
     axes.errorbar(*found[:3], fmt="o", ms=3, lw=0.7, color="0.35", label=label)
     lag = np.linspace(0, found.lag[-1], 800)
-    for name, result in named.items():
+    for name, result in results.items():
         covariance = _covariance(result, lc.bands.index(band), lag)
         if covariance[0] > 0:
             axes.plot(lag, covariance / covariance[0], lw=1.2, label=plain(name))
@@ -187,7 +187,7 @@ def analysis_figure(analysis: Analysis, ax: Canvas | None = None) -> Canvas:
         return bands(joint[joint.best], ax)
     height = 1.6 + 1.2 * min(len(lc.bands), 6)
     figure = figure_for(ax, (13, height + 3.6))
-    top, bottom = figure.subfigures(2, 1, height_ratios=[height, 3.6])
+    top, bottom = np.ravel(np.array(figure.subfigures(2, 1, height_ratios=[height, 3.6])))
     bands(joint[joint.best], top)
     source = f" on {lc.name}" if lc.name else ""
     top.suptitle(plain(f"{analysis.title}{source}: the best model, {joint.best}"))

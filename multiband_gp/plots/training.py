@@ -34,6 +34,7 @@ def fit_figures(fit: Fit) -> dict[str, Figure]:
 
 def _figure(width: float, height: float, *, left: float, right: float) -> Figure:
     """With fixed margins: an automatic layout draws everything twice, and shifts between steps."""
-    figure = Figure((width, height), layout="none")
+    figure = Figure((width, height))
+    figure.set_layout_engine("none")
     figure.subplots_adjust(left, 0.6 / height, right, 1 - 0.35 / height)
     return figure

@@ -9,11 +9,10 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.model import Model
-from multiband_gp.model.description import require_model
+from multiband_gp.model import Model, require_model
 from multiband_gp.optimisation import Objective
 from multiband_gp.seeds import Seed, resolve_seed
-from multiband_gp.solvers import numerics
+from multiband_gp.solvers import serial_blas
 from multiband_gp.training.starts import given_start, global_starts
 from multiband_gp.training.surrogates import surrogate_for
 
@@ -49,7 +48,7 @@ def to_gpflow(
         require_count("inducing", inducing, 1, MAX_INDUCING)
     problem = model.bind(lc)
     theta = None if start is None else given_start(problem, start)
-    with numerics():
+    with serial_blas():
         surrogate = surrogate_for(problem, exact=inducing is None)
         if theta is None:
             theta = global_starts(surrogate, np.random.default_rng(resolve_seed(seed)))[0]

@@ -9,8 +9,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.inference import is_dense, surrogate
-from multiband_gp.model import Marginal, Problem
-from multiband_gp.model.foreign import ForeignProblem
+from multiband_gp.model import ForeignProblem, Marginal, Problem
 from multiband_gp.priors import Cauchy, Normal
 from multiband_gp.solvers import Batch, DenseSolver, GeneralSolver, Observations, Solver
 

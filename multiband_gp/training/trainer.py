@@ -10,8 +10,7 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.model import Model
-from multiband_gp.model.description import require_model
+from multiband_gp.model import Model, require_model
 from multiband_gp.optimisation import (
     LBFGS,
     Adam,
@@ -24,7 +23,7 @@ from multiband_gp.optimisation import (
 )
 from multiband_gp.progress import Progress
 from multiband_gp.seeds import Seed, resolve_seed
-from multiband_gp.solvers import numerics
+from multiband_gp.solvers import serial_blas
 from multiband_gp.training.monitor import monitoring
 from multiband_gp.training.result import Fit
 from multiband_gp.training.starts import given_start, global_starts
@@ -58,7 +57,7 @@ def fit(
         optimizer: "scipy" (L-BFGS-B), "adam", or "adam+scipy" for one and then the other.
         objective: "likelihood", maximised within the priors' support, or "map" for the likelihood
             times the priors' density in natural units.
-        start: values by name, to climb from instead of searching; the rest start at their priors'
+        start: values by name, to begin from instead of searching; the rest start at their priors'
             centres. ``{}`` starts them all there.
         steps: the most steps to take.
         learning_rate: Adam's step, as a share of the estimated distance to the optimum.
@@ -78,7 +77,7 @@ def fit(
         if value == -np.inf:
             raise singular_start()
         return Fit(problem, np.empty(0), value, True, 0, 0, *settings)
-    with numerics():
+    with serial_blas():
         loss = Objective(problem, surrogate_for(problem), with_prior=objective == "map")
         described = {
             "optimizer": optimizer,

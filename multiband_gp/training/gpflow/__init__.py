@@ -1,5 +1,5 @@
 """Our models as GPflow's. Importing this package loads TensorFlow, quietly."""
 
-from multiband_gp.kernels.tensors import gpflow
+from multiband_gp.kernels import tensorflow
 
-gpflow()
+tensorflow()

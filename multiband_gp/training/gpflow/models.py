@@ -15,7 +15,7 @@ from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.inference import Posterior
 from multiband_gp.model import ForeignProblem, Marginal, Problem
-from multiband_gp.solvers import Targets, numerics
+from multiband_gp.solvers import Targets, serial_blas
 from multiband_gp.training.gpflow.bridge import from_numpy, with_gradient
 from multiband_gp.training.gpflow.parts import ErrorBars, Multiband, OffsetsAndSignals, completed
 
@@ -105,7 +105,7 @@ class MultibandGPR(_OfProblem, gpflow.models.GPModel, gpflow.models.InternalData
         low, high = self.problem.layout.domain
         if not np.all((theta >= low) & (theta <= high)):
             return -np.inf, np.zeros(len(theta))
-        with numerics():
+        with serial_blas():
             return self.problem.value_and_gradient(theta)
 
     def _covariance(self, theta: tf.Tensor) -> tf.Tensor:

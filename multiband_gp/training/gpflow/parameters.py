@@ -156,7 +156,7 @@ class Holder:
             names = problem.parameters[block.columns]
             stems = list(dict.fromkeys(name.partition("[")[0] for name in names))
             name = stems[0] if len(stems) == 1 else block.declared.name.replace(" ", "_")
-            while hasattr(type(self), name) or name in vars(self):
+            while name in dir(self):
                 name += "_"
             shape = () if names == tuple(stems[:1]) else (len(names),)
             parts = (*support(block), theta[block.columns], errors[block.columns])

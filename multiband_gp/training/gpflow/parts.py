@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.kernels.foreign import between, diagonal
+from multiband_gp.kernels import between, diagonal
 from multiband_gp.model import BoundICM, Problem, Slot
 from multiband_gp.optimisation import neighbours
 from multiband_gp.training.gpflow.bridge import from_numpy
@@ -140,7 +140,9 @@ class OffsetsAndSignals(Holder, gpflow.functions.MeanFunction):
         def operation(
             theta: tf.Tensor, X: tf.Tensor
         ) -> tuple[tf.Tensor, Callable[[tf.Tensor], list[tf.Tensor]]]:
-            (value,) = from_numpy(lambda theta, X: mean(theta[None], X), [theta, X], [X.shape[:1]])
+            (value,) = from_numpy(
+                lambda theta, X: [*mean(theta[None], X)], [theta, X], [X.shape[:1]]
+            )
             return value, lambda upstream: from_numpy(
                 slopes, [theta, X, upstream], [theta.shape, X.shape]
             )
