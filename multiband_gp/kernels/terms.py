@@ -26,6 +26,10 @@ class Term(NamedTuple):
     rate: Value = None
     frequency: Value = None
 
+    @property
+    def n_states(self) -> int:
+        return len(self.coefficients) * (1 if self.frequency is None else 2)
+
     def scaled(self, factor: Value) -> Term:
         return self._replace(coefficients=tuple(factor * value for value in self.coefficients))
 

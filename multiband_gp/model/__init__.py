@@ -9,10 +9,12 @@ from multiband_gp.model.mean import BoundSignal, BoundWaves
 from multiband_gp.model.prediction import Part, Prediction, paths
 from multiband_gp.model.problem import Problem, Theta
 from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model.surrogates import FINEST_LEVEL, coarsest_level, surrogate_kernel
 from multiband_gp.model.target import Axis, Target
 
 __all__ = [
     "FARTHEST",
+    "FINEST_LEVEL",
     "ICM",
     "LMC",
     "Axis",
@@ -32,6 +34,8 @@ __all__ = [
     "Slot",
     "Target",
     "Theta",
+    "coarsest_level",
     "paths",
     "require_model",
+    "surrogate_kernel",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from multiband_gp.data import LightCurve
@@ -9,7 +10,7 @@ from multiband_gp.kernels import Kernel
 from multiband_gp.kernels.foreign import Foreign
 from multiband_gp.model.description import LMC, Model
 from multiband_gp.model.problem import Problem
-from multiband_gp.solvers import GeneralSolver, Observations, Solver
+from multiband_gp.solvers import GeneralSolver, Observations, Process, Solver
 
 
 class ForeignProblem(Problem):
@@ -24,6 +25,6 @@ class ForeignProblem(Problem):
             model = replace(model, covariance=LMC(tuple(terms)))
         super().__init__(model, lc)
 
-    def _choose_solver(self, points: Observations) -> Solver:
-        super()._choose_solver(points)  # It enforces the limit on the number of points.
+    def solver_for(self, points: Observations, processes: Sequence[Process]) -> Solver:
+        super().solver_for(points, processes)  # It enforces the limit on the number of points.
         return GeneralSolver(points)

@@ -14,15 +14,15 @@ from multiband_gp.errors import InputError
 from multiband_gp.model.coregion import BoundICM
 from multiband_gp.model.description import Model
 from multiband_gp.signals import Epochs
-from multiband_gp.solvers import Batch, Observations, Process, Targets, choose_solver
+from multiband_gp.solvers import Batch, Observations, Process, Targets
 
 if TYPE_CHECKING:
     from multiband_gp.model.problem import Problem
 
 Part: TypeAlias = str | Sequence[int]
 PARTS = ("all", "periodic", "noise", "source")
-_NUGGET = 1e-10
-"""The share of white variance that lets a smooth kernel be factored without noise."""
+_NUGGETS = 10.0 ** np.arange(-10, 0)
+"""Shares of white variance; a smooth kernel takes the least that lets it be factored alone."""
 
 
 class Prediction(NamedTuple):
@@ -102,7 +102,7 @@ def paths(
         moments, which = np.unique(np.r_[points.time, new.time] - lag[band], return_inverse=True)
         mock = np.sqrt(batch.noise(points)) * random.standard_normal((count, n_points))
         for index, term in enumerate(problem.terms):
-            for loading, latent in _latents(term, row, moments, count, random):
+            for loading, latent in _latents(problem, term, row, moments, count, random):
                 drawn = loading[band] * latent[which].T
                 mock += drawn[:, :n_points]
                 if index in new.processes:
@@ -113,7 +113,12 @@ def paths(
 
 
 def _latents(
-    term: BoundICM, row: Floats, moments: Floats, count: int, random: np.random.Generator
+    problem: Problem,
+    term: BoundICM,
+    row: Floats,
+    moments: Floats,
+    count: int,
+    random: np.random.Generator,
 ) -> list[tuple[Floats, Floats]]:
     """For each independent process of an ICM, its loadings (bands,) and prior draws (M, count)."""
     loadings = term.W(row)[0]
@@ -122,8 +127,12 @@ def _latents(
     one, zeros = np.ones((1, 1)), np.zeros(len(moments))
     process = Process(term.kernel, term.values(row), one[None], one[None])
     points = Observations(moments, zeros, zeros, zeros.astype(int), np.zeros(1, int))
-    factor = choose_solver(points, [process]).factor(
-        Batch(1, [process], one, _NUGGET * one, 0 * one)
-    )
+    batch = Batch(1, [process], one, 0 * one, 0 * one)
+    first = problem.solver_for(Observations(*(column[:1] for column in points)), [process])
+    variance = 1 / first.innovations(batch)[1][0, 1]
+    for nugget in _NUGGETS:
+        noisy = batch._replace(jitter_squared=nugget * variance * one)
+        if (factor := problem.solver_for(points, [process]).factor(noisy)).log_likelihood > -np.inf:
+            break
     draws = factor.colour(random.standard_normal((len(moments), count * loadings.shape[1])))
     return list(zip(loadings.T, np.split(draws, loadings.shape[1], axis=1), strict=True))

@@ -24,12 +24,22 @@ from multiband_gp.model.limits import thresholds
 from multiband_gp.model.mean import BoundSignal, BoundWaves, total_mean
 from multiband_gp.model.prediction import Part, Prediction
 from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model.surrogates import FINEST_LEVEL, coarsest_level, surrogate_kernel
 from multiband_gp.priors import Prior
 from multiband_gp.priors.joint import JointPrior
 from multiband_gp.priors.parameters import Parameter, Role, Scales
 from multiband_gp.seeds import Seed
 from multiband_gp.signals import Epochs, Waves
-from multiband_gp.solvers import Batch, CensoredSolver, Factor, Observations, Solver, choose_solver
+from multiband_gp.solvers import (
+    MAX_DENSE_POINTS,
+    Batch,
+    CensoredSolver,
+    Factor,
+    Observations,
+    Process,
+    Solver,
+    choose_solver,
+)
 
 Theta = ArrayLike | Mapping[str, float]
 
@@ -71,6 +81,10 @@ class Problem:
         # Centred times keep every digit of the phases, whatever the calendar's zero.
         self.middle = 0.5 * (lc.time[0] + lc.time[-1])
         self._observe(lc)
+        self.is_approximate = False
+        """Whether surrogates stand for the smooth kernels, as they do above 15,000 points."""
+        if len(lc) + len(lc.limits) > MAX_DENSE_POINTS and self.n_states is None:
+            self._approximate()
         if self.jitter.columns is None and self._lag is None:
             rank = sum(term.n_bands if term.kappa_slot else term.rank for term in self.terms)
             series.refuse_exact_repeats(lc, self.batch(self._median).noise(self.points)[0], rank)
@@ -96,6 +110,34 @@ class Problem:
         ]
         kept = {name: item for name, item in vars(self).items() if name not in _REBUILT}
         return kept | {"layout": layout}
+
+    @property
+    def n_states(self) -> int | None:
+        """How many states the kernels take in the filter, or None if one has no such form."""
+        total = 0
+        for term in self.terms:
+            kernel, values, left, _ = term.process(self._median)
+            if (terms := kernel.terms(*values)) is None:
+                return None
+            total += left.shape[2] * sum(each.n_states for each in terms)
+        return total
+
+    def _approximate(self) -> None:
+        exact, self.terms = self.terms, [copy(term) for term in self.terms]
+        for term in self.terms:
+            term.kernel = surrogate_kernel(term.kernel, self.scales, FINEST_LEVEL)
+        self.is_approximate = (
+            self.n_states is not None and coarsest_level(self.scales) <= FINEST_LEVEL
+        )
+        if not self.is_approximate:
+            self.terms = exact
+
+    def approximated(self) -> Problem:
+        """The problem in linear time, if there are surrogates that are fine enough for it."""
+        other = copy(self)
+        if self.n_states is None:
+            other._approximate()
+        return other
 
     def with_data(self, lc: LightCurve) -> Problem:
         """The same parameters and priors, for other points of the same series."""
@@ -149,14 +191,13 @@ class Problem:
 
     @cached_property
     def solver(self) -> Solver:
-        solver = self._choose_solver(self.points)
+        solver = self.solver_for(self.points, [term.process(self._median) for term in self.terms])
         if self.limits is None:
             return solver
         side = -1.0 if self.lc.is_magnitude else 1.0
         return CensoredSolver(type(solver), self.points, self.limits, side)
 
-    def _choose_solver(self, points: Observations) -> Solver:
-        processes = [term.process(self._median) for term in self.terms]
+    def solver_for(self, points: Observations, processes: Sequence[Process]) -> Solver:
         return choose_solver(points, processes, len(self.lc.limits))
 
     @property

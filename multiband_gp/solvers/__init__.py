@@ -1,7 +1,7 @@
 """Likelihood, prediction and simulation on plain arrays."""
 
 from multiband_gp.solvers.censored import CensoredSolver
-from multiband_gp.solvers.choice import choose_solver
+from multiband_gp.solvers.choice import MAX_DENSE_POINTS, choose_solver
 from multiband_gp.solvers.cores import (
     numerics,
     parallel_for,
@@ -26,8 +26,10 @@ from multiband_gp.solvers.simd import (
     store,
     zeros,
 )
+from multiband_gp.solvers.surrogates import with_surrogates
 
 __all__ = [
+    "MAX_DENSE_POINTS",
     "Batch",
     "CensoredSolver",
     "DenseSolver",
@@ -55,5 +57,6 @@ __all__ = [
     "store",
     "thread_count",
     "threads",
+    "with_surrogates",
     "zeros",
 ]

@@ -21,6 +21,6 @@ def choose_solver(points: Observations, processes: Sequence[Process], n_limits: 
         raise InputError(
             f"{dense[0]} has no state-space form, so it needs the dense solver, whose limit is "
             f"{MAX_DENSE_POINTS:,} points; this light curve has {count:,}. Bin it, or "
-            "use DRW, Matern32, Matern52, BendingPowerLaw, SHO, QPO or Cosine, which take any size."
+            "use a kernel that has one, such as DRW, Matern32, BendingPowerLaw, SHO or CARMA."
         )
     return DenseSolver(points)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.errors import InputError
+from multiband_gp.kernels import Kernel
 from multiband_gp.model import BoundICM, BoundSignal, BoundWaves, Problem, Theta
 from multiband_gp.signals import Epochs
 from multiband_gp.solvers import serial_blas
@@ -57,8 +58,8 @@ def fill_psd(matrix: Complexes, problem: Problem, theta: Theta, frequency: Float
     row, step = problem.one_row(theta), 1 + _NUMBERS_AT_ONCE // len(problem.lc.bands) ** 2
     with serial_blas():
         continua = [
-            (term.B(row), [p for p in parts_of(term.kernel, term.values(row)) if not p.is_line])
-            for term in _of_source(problem)
+            (term.B(row), [p for p in parts_of(kernel, term.values(row)) if not p.is_line])
+            for kernel, term in _of_source(problem)
         ]
         for start in range(0, len(frequency), step):
             run = frequency[start : start + step]
@@ -75,8 +76,8 @@ def lines(problem: Problem, theta: Theta) -> Lines:
     powers: dict[float, Any] = {}
     waves: dict[float, Any] = {}
     with serial_blas():
-        for term in _of_source(problem):
-            for part in parts_of(term.kernel, term.values(row)):
+        for kernel, term in _of_source(problem):
+            for part in parts_of(kernel, term.values(row)):
                 if part.is_line:
                     at = _rounded(abs(part.term.frequency or 0.0))
                     power = np.real(part.term.coefficients[0]) * term.B(row)
@@ -93,8 +94,9 @@ def lines(problem: Problem, theta: Theta) -> Lines:
     return Lines(np.array(found), stacked)
 
 
-def _of_source(problem: Problem) -> list[BoundICM]:
-    return [problem.terms[index] for index in problem.parts("source")[0]]
+def _of_source(problem: Problem) -> list[tuple[Kernel, BoundICM]]:
+    """The ICMs that are no nuisance, each with its own kernel even if a surrogate is in use."""
+    return [(problem.model.terms[i].kernel, problem.terms[i]) for i in problem.parts("source")[0]]
 
 
 def _rounded(frequency: float) -> float:

@@ -10,6 +10,7 @@ from multiband_gp import priors as p
 from multiband_gp.inference.methods import importance
 from multiband_gp.inference.surrogates import kernels, surrogate, surrogate_levels
 from multiband_gp.model import Marginal
+from multiband_gp.solvers import DenseSolver, StateSpaceSolver
 
 RANDOM = np.random.default_rng(1)
 TIME = np.sort(365.25 * RANDOM.integers(0, 10, 200) + RANDOM.uniform(0, 200, 200))
@@ -132,6 +133,36 @@ def test_a_poor_surrogate_for_many_points_is_an_error_and_not_hours(quadrature, 
     lc, _, mean = quadrature
     centre = p.LogUniform(30, 300).to_normal(np.exp(mean))
     monkeypatch.setattr(importance, "surrogate_levels", leaning(60.0, centre))
-    monkeypatch.setattr(importance, "_SLOWEST_DENSE", 0.0)
+    monkeypatch.setattr(kernels, "SLOWEST_DENSE", 0.0)
     with pytest.raises(mgp.ConvergenceError, match="Bin the light curve"):
         mgp.evidence(model_of(k.RationalQuadratic(p.LogUniform(30, 300), 0.5)), lc)
+
+
+def test_without_the_dense_correction_the_evidence_is_within_its_error(quadrature, monkeypatch):
+    lc, ln_z, _ = quadrature
+    monkeypatch.setattr(kernels, "SLOWEST_DENSE", 0.0)
+    monkeypatch.setattr(DenseSolver, "innovations", None)
+    found = mgp.evidence(model_of(k.RationalQuadratic(p.LogUniform(30, 300), 0.5)), lc)
+    assert found.posterior.problem.is_approximate and found.ln_z_error < 0.1
+    assert found.ln_z == pytest.approx(ln_z, abs=3 * found.ln_z_error)
+
+
+class Renamed(k.RationalQuadratic):
+    pass
+
+
+@pytest.mark.parametrize(
+    "kernel", [Renamed(300.0, 0.7) * k.Cosine(100.0), k.SquaredExponential(40.0)], ids=str
+)
+def test_past_the_dense_limit_a_smooth_kernel_predicts_and_draws_as_it_would(kernel, monkeypatch):
+    lc = model_of(kernel).bind(BLANK).simulate([])
+    exact, times = model_of(kernel).bind(lc), np.linspace(0, 3000, 400)
+    monkeypatch.setattr(mgp.model.problem, "MAX_DENSE_POINTS", 100)
+    quick = model_of(kernel).bind(lc)
+    assert isinstance(quick.solver, StateSpaceSolver)
+    assert quick.log_likelihood([]) == pytest.approx(plain(kernel, lc), abs=0.05)
+    expected, draws = exact.predict([], times), quick.draw([], times, 500)
+    assert np.abs((draws.mean(axis=0) - expected.mean) / expected.std).max() < 0.25
+    np.testing.assert_allclose(draws.std(axis=0), expected.std, rtol=0.15)
+    spectra = (mgp.spectral.psd(each, [], [0.01, 0.1]) for each in (exact, quick))
+    np.testing.assert_array_equal(*spectra)

@@ -62,3 +62,15 @@ def test_a_used_problem_pickles_and_takes_other_priors():
     row = wider.layout.from_normal(np.zeros((1, len(theta))))
     assert changed.log_prior(row) == wider.log_prior(row) != problem.log_prior(row)
     assert changed.evaluate(row, integrated=True) == wider.evaluate(row, integrated=True)
+
+
+def test_draws_do_not_depend_on_the_size_of_the_unit():
+    def draws(unit):
+        lc = light_curve()
+        icm = mgp.ICM(k.Scaled(k.Matern52(50.0), 0.3 * unit), W=1.0)
+        problem = mgp.Model(icm, offset=0.0, jitter=0.0).bind(
+            lc.with_values(unit * lc.value, unit * lc.error)
+        )
+        return problem.draw([], TIMES, 2) / unit
+
+    np.testing.assert_allclose(draws(1e-15), draws(1.0), atol=1e-4)

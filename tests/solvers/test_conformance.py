@@ -151,6 +151,10 @@ def test_threads_change_nothing_and_survive_a_fork():
 
 
 def test_a_dense_model_past_the_limit_names_its_kernel():
-    problem = mgp.Model(mgp.ICM(k.SquaredExponential(5.0), W=0.1), offset=0, jitter=0)
-    with pytest.raises(mgp.InputError, match=r"SquaredExponential.*15,000.*Matern32"):
+    class Triangle(k.DRW):
+        def covariance(self, tau, xp, timescale):
+            return xp.maximum(1 - tau / timescale, 0)
+
+    problem = mgp.Model(mgp.ICM(Triangle(5.0), W=0.1), offset=0, jitter=0)
+    with pytest.raises(mgp.InputError, match=r"Triangle.*15,000.*Matern32"):
         problem.bind(light_curve(15_001)).log_likelihood([])

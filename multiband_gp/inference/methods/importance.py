@@ -12,9 +12,11 @@ from multiband_gp.inference.modes import ModeSet, find_modes
 from multiband_gp.inference.posterior import Posterior
 from multiband_gp.inference.proposal import sample_modes
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.sampling import Draws
+from multiband_gp.inference.sampling import Draws, normalised, resample
 from multiband_gp.inference.surrogates import (
+    approximation_error,
     corrected,
+    dense_is_slow,
     repivoted,
     resembles,
     surrogate_levels,
@@ -22,10 +24,10 @@ from multiband_gp.inference.surrogates import (
     with_same_B,
 )
 from multiband_gp.model import Marginal
-from multiband_gp.solvers import dense_seconds
 
-_SLOWEST_DENSE = 0.1
-"""Seconds for one likelihood, of which sampling needs tens of thousands: about 2,000 points."""
+_APPROXIMATION_DRAWS = 16
+_MAX_APPROXIMATION_ERROR = 1.0
+"""In ln Z."""
 
 
 class _PoorSurrogate(Exception):
@@ -42,8 +44,11 @@ def importance_evidence(
     """ln Z to within ``tolerance``, about the given ``modes`` or those that ``find_modes`` finds.
 
     A kernel with no state-space form is explored through surrogates, each finer than the last,
-    until one can be corrected to the exact likelihood; failing that, on the dense solver.
+    until one can be corrected to the exact likelihood; failing that, on the dense solver. Where
+    that solver is slow, the finest surrogate stands for it, and its error joins that of ln Z.
     """
+    if target.problem.n_states is None and dense_is_slow(target):
+        target = Marginal(target.problem.approximated())
     if target.dimension == 0:
         z = np.empty((1, 0))
         ln_z = float(target.log_likelihood(z)[0])
@@ -56,7 +61,8 @@ def importance_evidence(
             found = modes if explored is target else _transferred(modes, target, explored, random)
         model, covariance = explored.problem.model, target.problem.model.covariance
         if model.covariance is not covariance:
-            exact = Marginal(replace(model, covariance=covariance).bind(target.problem.lc))
+            problem = replace(model, covariance=covariance).bind(target.problem.lc)
+            exact = Marginal(problem.approximated() if target.problem.is_approximate else problem)
             if not resembles(explored, exact, found.best, random):
                 raise _PoorSurrogate
         return _sample(explored, found, random, error)
@@ -73,8 +79,14 @@ def importance_evidence(
             # The sampler stops short of the tolerance, to leave room for the correction's error.
             draws = draw(explored, (0.9 - 0.15 * level) * tolerance)
             if exact := corrected(draws, quick[level:], target, random, tolerance):
+                if target.problem.is_approximate:
+                    chosen = resample(normalised(exact.log_weights), _APPROXIMATION_DRAWS, random)
+                    error = approximation_error(target, exact.z[chosen])
+                    if not error < _MAX_APPROXIMATION_ERROR:
+                        break
+                    exact = exact._replace(ln_z_error=float(np.hypot(exact.ln_z_error, error)))
                 return as_evidence(target, exact, "importance", random)
-    if quick and dense_seconds(len(target.problem.lc)) > _SLOWEST_DENSE:
+    if quick and dense_is_slow(target):
         raise ConvergenceError(
             "No quick surrogate is close enough to this kernel on these data, and sampling "
             f"{len(target.problem.lc):,} points without one would take hours. Bin the light curve, "

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.solvers import compiled, spread
+from multiband_gp.solvers.cores import parallel_for
+from multiband_gp.solvers.simd import compiled
 
 _REACH = 4
 _ORDERS = 1, 2, 4
@@ -32,6 +33,8 @@ _DIFFERENCES = np.array(
 _LARGEST_WEIGHT = 3e4
 # Variability below this share of k(0) is lost to rounding.
 _FAINTEST = 1e-10
+# Points whose neighbours are counted.
+_MOST_COUNTED = 2_000
 
 
 class Sampling(NamedTuple):
@@ -54,8 +57,9 @@ class Sampling(NamedTuple):
         shortest = np.clip(gaps[0], 1e-8 * span, span / 32)
         count = int(per_octave * np.log2(span / shortest)) + 1
         steps = span * 0.5 ** (np.arange(count, -1, -1) / per_octave)
-        later = [np.mean(np.searchsorted(time, time + step / 2)) for step in steps]
-        crowds = np.maximum(2 * np.array(later) - len(time), 1)
+        some = np.arange(0, len(time), 1 + len(time) // _MOST_COUNTED)
+        later = np.searchsorted(time, time[some] + steps[:, None] / 2) - some
+        crowds = np.maximum(2 * later.mean(axis=1) - 1, 1)
         modes = (np.searchsorted(gaps, 2 * steps) + 1) / crowds
         return Sampling(steps, crowds, modes / modes.max(), noise, per_octave)
 
@@ -81,7 +85,7 @@ def fit_weights(sampling: Sampling, values: Floats, rates: Floats, poles: Floats
     def job(first: int, last: int) -> None:
         _fit(*sampling, *(part[first:last] for part in (values, rates, poles, weights)))
 
-    spread(job, len(values), 2e-5)
+    parallel_for(job, len(values), 2e-5)
     return weights
 
 
