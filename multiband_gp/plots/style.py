@@ -151,9 +151,12 @@ def is_blank(ax: Canvas | None) -> bool:
 
 
 def figure_for(ax: Canvas | None, size: tuple[float, float]) -> FigureBase:
-    """The empty figure that was given, or a new one."""
+    """The empty figure that was given, a new one, or one that takes the place of an Axes."""
     if ax is None or callable(ax):
         return (ax or new_figure)(*size)
+    if isinstance(ax, Axes) and (place := ax.get_subplotspec()) is not None:
+        ax.set_axis_off()
+        return ax.figure.add_subfigure(place)
     if not isinstance(ax, FigureBase):
         raise InputError("This plot lays out its own panels, so ax must be an empty figure.")
     return ax
@@ -167,6 +170,8 @@ def panels(
         figure = figure_for(ax, size)
         return figure, figure.subplots(*shape, squeeze=False, **sharing)
     assert ax is not None
+    if isinstance(ax, Axes) and shape != (1, 1):
+        return ax, figure_for(ax, size).subplots(*shape, squeeze=False, **sharing)
     grid = np.array([ax] if isinstance(ax, Axes) else ax, object)
     if grid.size != shape[0] * shape[1]:
         raise InputError(f"This plot needs {shape[0]} × {shape[1]} Axes, but got {grid.size}.")

@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,8 @@ from scipy.stats import norm
 import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp import plots, signals, spectral
+from multiband_gp.inference import Posterior
+from multiband_gp.model import Marginal
 from multiband_gp.plots.curves import predictive_curves
 from multiband_gp.plots.style import band_colours
 from multiband_gp.training import Fit
@@ -159,3 +162,53 @@ def test_mistakes_are_named(comparison):
     ]:
         with pytest.raises(mgp.InputError, match=message):
             call()
+
+
+def test_two_peaks_keep_their_own_widths_in_a_corner_and_in_print():
+    random, lc = np.random.default_rng(0), fitted().lc
+    wave = signals.Sinusoid(mgp.priors.LogUniform(100, 1000))
+    target = Marginal(mgp.Model(mgp.ICM(k.DRW(), W=[0.1, 0.1]), wave, jitter=0.0).bind(lc))
+    periods = np.r_[random.normal(197, 5, 1400), random.normal(800, 40, 600)]
+    z = np.c_[random.normal(size=2000), wave.period.to_normal(periods)]
+    posterior = Posterior(target, z, np.zeros(2000))
+    figure = plots.corner(posterior, ["period", "timescale"])
+    x, height = figure.axes[0].lines[0].get_data()
+    assert np.ptp(x[height > 0.5]) == pytest.approx(2.355 * 5, rel=0.2)
+    assert "period (d)" in figure.axes[2].get_xlabel()
+    assert re.search(r"19[67].* \(70%\) or (79|80).* \(30%\)", str(posterior))
+    assert not {check.name: check.passed for check in posterior.checks}["one period"]
+
+
+def test_upper_limits_are_drawn():
+    lc = fitted("V", unit="mJy").lc
+    lc = mgp.LightCurve(lc.time, lc.value, lc.error, unit="mJy", upper_limit=lc.value < 19.8)
+    model = mgp.Model(mgp.ICM(k.DRW(30.0), W=0.1), offset=20.0, jitter=0.0)
+    (axes,) = plots.bands(Fit(model.bind(lc), np.empty(0), 0.0, True)).axes
+    np.testing.assert_array_equal(line(axes, "upper limits"), [lc.limits.time, lc.limits.value])
+    assert axes.get_ylim()[0] < np.median(lc.limits.value)
+
+
+def test_a_journal_style_sets_the_width_colours_and_labels_within_its_block():
+    with plots.styled("column", colours={"g": "teal"}, labels={"g": "$g'$", "time": "MJD"}):
+        figure = plots.bands(fitted(unit="mag"))
+    assert figure.get_figwidth() == 3.4 and figure.axes[0].get_ylabel() == "$g'$ (mag)"
+    assert figure.axes[1].get_xlabel() == "MJD" and render(figure)
+    assert to_rgb(figure.axes[0].lines[0].get_color()) == to_rgb("teal")
+    assert plots.bands(fitted()).get_figwidth() == 9
+    with pytest.raises(mgp.InputError, match="not a colour"), plots.styled(colours={"g": "nope"}):
+        pass
+
+
+def test_the_rank_figure_shows_the_second_process():
+    random = np.random.default_rng(0)
+    time = np.repeat(np.linspace(0, 500, 60), 3)
+    band, slow = np.resize(range(3), 180), np.sin(time / 40)
+    value = 0.3 * np.sin(time / 23) + 0.1 * (1 - band) * slow + random.normal(0, 0.01, 180)
+    lc = mgp.LightCurve(time, value, 0.01, np.array([*"gri"])[band])
+    ranks = mgp.compare_ranks(k.Matern32(), lc, [1, 2, "full"], tolerance=0.3)
+    assert ranks["full"] is ranks["rank 3"] and ranks.ln_bayes_factor("rank 1", "full") < -20
+    listed = [row[0] for row in ranks["full"].posterior.table().rows if row[0].endswith(",1]")]
+    assert listed == ["W[g,1]", "W[r,1]", "W[i,1]"]
+    (second,) = (axes for axes in ranks.plot().axes if axes.get_ylabel() == "component 2")
+    times, curve = second.lines[0].get_data()
+    assert abs(np.corrcoef(curve, np.sin(times / 40))[0, 1]) > 0.9
