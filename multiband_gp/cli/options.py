@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 _COLUMN_ROLES = ("time", "value", "error", "band", "survey", "object")
 
 
-def add_reading(parser: ArgumentParser) -> Any:
+def add_reading(parser: ArgumentParser) -> _ArgumentGroup:
     """The flags for any table; ``reading`` reads them back. Returns the group to add others to."""
     group = parser.add_argument_group(
         "columns, where they are not recognised",
@@ -159,26 +158,16 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def report(arguments: Namespace, text: object, record: Mapping[str, Any]) -> None:
+def report(arguments: Namespace, text: object, record: Mapping[str, object]) -> None:
     """Print ``text``, or with ``--json`` nothing but ``record``."""
     print(to_json(record) if arguments.json else text)
 
 
-def to_json(record: Mapping[str, Any]) -> str:
+def to_json(record: Mapping[str, object]) -> str:
     """Strict JSON: NumPy's types become Python's, and NaN and infinity become null."""
-    return json.dumps(_plain(record), indent=2, allow_nan=False)
+    from multiband_gp.results import plain
 
-
-def _plain(item: Any) -> Any:
-    if hasattr(item, "tolist"):
-        item = item.tolist()
-    if isinstance(item, Mapping):
-        return {str(key): _plain(value) for key, value in item.items()}
-    if isinstance(item, list | tuple):
-        return [_plain(value) for value in item]
-    if isinstance(item, float) and not math.isfinite(item):
-        return None
-    return str(item) if isinstance(item, Path) else item
+    return json.dumps(plain(record), indent=2, allow_nan=False)
 
 
 def names(text: str) -> list[str]:

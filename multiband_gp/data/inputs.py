@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.data.units import standard_unit
@@ -17,7 +18,7 @@ Labels = tuple[Ints, list[str]]
 """Each row's index into a list of names; −1 where the row has no label."""
 
 
-def as_floats(values: Any, what: str) -> Floats:
+def as_floats(values: ArrayLike, what: str) -> Floats:
     """A float64 array with NaN where ``values`` is masked."""
     try:
         if np.iscomplexobj(values):
@@ -89,7 +90,7 @@ def as_measurements(value: Any, error: Any, count: int) -> tuple[Floats, Floats]
     return values, errors
 
 
-def as_mask(mask: Any, count: int) -> Bools:
+def as_mask(mask: ArrayLike | None, count: int) -> Bools:
     """(N,) which rows are limits; none where ``mask`` is None."""
     marks = np.zeros(count, bool) if mask is None else np.asarray(mask)
     if marks.shape != (count,) or not (marks.dtype == bool or np.isin(marks, (0, 1)).all()):
@@ -104,10 +105,10 @@ def as_labels(labels: Any, count: int, what: str) -> Labels:
     labels = getattr(labels, "array", labels)
     if np.shape(labels) != (count,):
         raise InputError(f"There are {count} times but {np.size(labels)} {what} labels.")
-    if hasattr(labels, "categories"):
+    if (pandas := sys.modules.get("pandas")) and isinstance(labels, pandas.Categorical):
         codes, distinct = np.asarray(labels.codes), list(labels.categories)
     else:
-        items = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+        items = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
         distinct = list(dict.fromkeys(items))
         position = {item: index for index, item in enumerate(distinct)}
         codes = np.fromiter(map(position.__getitem__, items), np.intp, count)
@@ -116,7 +117,7 @@ def as_labels(labels: Any, count: int, what: str) -> Labels:
     return np.array([*(index.get(text, -1) for text in texts), -1])[codes], list(index)
 
 
-def _text(label: Any) -> str:
+def _text(label: object) -> str:
     if isinstance(label, bytes):
         return label.decode().strip()
     if isinstance(label, str):

@@ -223,7 +223,7 @@ class LightCurve(Printable):
             }
         )
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         for item in state.values():
             if isinstance(item, np.ndarray):
                 _frozen(item)
@@ -292,7 +292,7 @@ class LightCurve(Printable):
         both = (_Rows(r.time, *change(r), r.series_index) for r in (self._points, self._limits))
         return self._derive(next(both), next(both), about)
 
-    def __getitem__(self, rows: Any) -> LightCurve:
+    def __getitem__(self, rows: Bools | Ints | slice) -> LightCurve:
         """The rows picked by a mask, a slice or indices. An end that is cut loses its limits."""
         if isinstance(rows, int | np.integer | str):
             raise TypeError("Index a LightCurve with a mask, a slice or indices; or use select.")

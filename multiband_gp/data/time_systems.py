@@ -23,7 +23,7 @@ Position = tuple[float, float]
 
 # Interpolating the Earth's place between nodes this many days apart costs 5 ms at most.
 _NODE_SPACING = 0.5
-_SCALE = re.compile("utc|tai|tdb|tcb|tt(?![a-z])")
+_SCALE = re.compile("(?:(?<![a-z])|(?<=jd)|(?<=point))(utc|tai|tdb|tcb|tt)(?![a-z])")
 
 
 def system_named(text: str) -> str:

@@ -165,6 +165,12 @@ def test_swift_qdp(parse):
     assert parse("READ TERR 1\nREAD SERR 2\n" + "".join(sections)).bands == ("hard", "soft")
 
 
+def test_counts_become_rates(parse):
+    lc = parse("time_s,counts,error,exposure\n0,0,0,0\n50,0,0,2\n100,1,1,2\n150,9,3,6\n")
+    assert (lc.value.tolist(), lc.error.tolist()) == ([0, 0.5, 1.5], [0.5] * 3)
+    assert parse("time_s,counts,counts_err,rate,rate_err\n0,9,3,.9,.3\n").value.tolist() == [0.9]
+
+
 def test_wise_flags_are_each_bands_own(parse):
     lc = parse(
         "mjd,w1mpro,w1sigmpro,w2mpro,w2sigmpro,cc_flags,moon_masked,qual_frame\n"

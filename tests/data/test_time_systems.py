@@ -77,6 +77,11 @@ def test_the_most_corrected_sound_column_is_taken(exact):
         assert read(rows(mjd=MJD, HJD=broken)).time_system == "MJD_UTC"
 
 
+def test_a_comment_may_give_the_system(parse):
+    assert parse("# times are BJD_TDB\n2459000.5 9 .1\n").time_system == "BJD_TDB"
+    assert parse("# T0: HJD 2450000.1\njd mag err\n2459000.5 9 .1\n").time_system == "MJD_UTC"
+
+
 def test_the_system_is_written_and_read(tmp_path):
     lc = LightCurve(MJD, MJD * 0 + 9, 0.1, "W1", unit="mag (Vega)", time_system="HJD")
     lc.write(tmp_path / "lc.csv")

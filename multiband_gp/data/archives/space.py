@@ -62,6 +62,12 @@ def _mean_error(table: Table, rate: Floats, above: Floats) -> Pair:
     return rate, (above + np.abs(numbers_in(table, "(rate|flux)neg"))) / 2
 
 
+def _per_exposure(table: Table, counts: Floats, error: Floats) -> Pair:
+    exposure = numbers_in(table, "exposure")
+    exposure = np.where(exposure > 0, exposure, np.nan)
+    return counts / exposure, error / exposure
+
+
 _GAIA = partial(Archive, "Gaia", time_zero=2_455_197.5, time_system="BJD_TCB")
 _KEPLER = Archive(
     "Kepler",
@@ -141,5 +147,16 @@ ARCHIVES = (
         ("(rate|flux)pos", "(rate|flux)neg"),
         (fluxes("rate or flux", "ratepos or fluxpos", convert=_mean_error),),
         cuts=(Cut.outside("(rate|flux)pos", low=1e-300, reason=UPPER_LIMIT),),
+    ),
+    # What the tools of Chandra, eROSITA and Fermi write: counts, and perhaps rates beside them.
+    Archive(
+        "",
+        ("time", "counts", "exposure|rate"),
+        (
+            fluxes("netrate", "errrate"),
+            fluxes("(count)?rate", "(count)?rateerr(or)?|error"),
+            fluxes("counts", "countserr|staterr|error", convert=_per_exposure),
+        ),
+        cuts=(Cut.outside("exposure", low=1e-300, reason="missing value"),),
     ),
 )

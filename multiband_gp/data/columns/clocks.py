@@ -140,9 +140,19 @@ def find_clock(
         archive.time_system,
         table.keywords.get("time system"),
         system_named(table.descriptions.get(name, "")),
+        "" if any(map(table.has, headers.CORRECTED_TIME)) else _system_in(table.comments),
         named or ("MJD_UTC" if clock.form != "days" else ""),
     )
     return replace(clock, system=next(filter(None, stated), ""))
+
+
+def _system_in(comments: str) -> str:
+    """From "times are HJD" or "1: BJD_TDB", but not from an epoch such as "T0 = HJD 2450000.1"."""
+    said = re.findall(
+        r"(?im)(?:\b(?:are|is|in) |^\W*|\w: *)([HB]M?JD\w*)(?! *[=:]? *\d)\b", comments
+    )
+    systems = set(map(system_named, said))
+    return systems.pop() if len(systems) == 1 else ""
 
 
 def _one_label(table: Table, pattern: str) -> str:

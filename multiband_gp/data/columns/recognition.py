@@ -1,6 +1,7 @@
 """Deciding which column of a table is which."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -36,7 +37,7 @@ from multiband_gp.data.formats.loading import as_table
 from multiband_gp.data.formats.table import Table
 from multiband_gp.data.limits import UPPER_LIMIT
 from multiband_gp.data.ordering import check_band_count
-from multiband_gp.data.time_systems import LIGHT_TIME
+from multiband_gp.data.time_systems import LIGHT_TIME, MJD_AS_JD
 from multiband_gp.data.units import JANSKYS, MAGNITUDE
 from multiband_gp.errors import InputError
 
@@ -115,8 +116,9 @@ def _shared_clock(table: Table, archive: Archive, roles: Roles, options: TimeOpt
     if corrected and observed:
         plain = clock_of(observed[:1])
         for name in (name for kind in headers.CORRECTED_TIME for name in table.matching(kind)):
-            if agreeing := _agreeing(table, clock_of([name]), plain):
-                return agreeing
+            with suppress(InputError):
+                if agreeing := _agreeing(table, clock_of([name]), plain):
+                    return agreeing
     other = time_candidates(table, headers.OTHER_TIME) or list(bin_edges(table))
     clock = clock_of(observed or corrected or other or time_candidates(table, headers.LOOSE_TIME))
     if not clock.is_mjd:
@@ -134,7 +136,8 @@ def _agreeing(table: Table, corrected: Clock, plain: Clock) -> Clock | None:
     offset = np.round(2 * np.nanmedian(difference)) / 2
     if np.nanpercentile(np.abs(difference - offset), 99) > 2 * LIGHT_TIME:
         return None
-    if plain.is_mjd:
+    # A whole Julian date needs no help, and the other column may be the one that is half a day out.
+    if plain.is_mjd and corrected.shift != -MJD_AS_JD:
         return replace(corrected, shift=corrected.shift + float(offset), is_mjd=True)
     return corrected
 
@@ -249,7 +252,7 @@ def _located(table: Table, known: Measure) -> Measure | None:
         value=value,
         error=errors[0],
         time=table.first([known.time]) if known.time else None,
-        unit=stated if stated in JANSKYS and not known.convert else known.unit,
+        unit=stated if (stated in JANSKYS or not known.unit) and not known.convert else known.unit,
         cuts=_located_cuts(table, known.cuts),
     )
 

@@ -1,7 +1,6 @@
 """The user's ``columns=``, and the roles of columns that have no names."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from multiband_gp.data.formats import headers
 from multiband_gp.data.formats.table import Table
 from multiband_gp.errors import InputError
 
-Columns = Mapping[str, Any] | Sequence[str | None]
+Column = str | int | None
+Columns = Mapping[str, Column | Mapping[str, Column]] | Sequence[str | None]
 Roles = dict[str, dict[str, str | None]]
 """For each role, the column for each band; the band is "" unless the table is wide."""
 
@@ -62,7 +62,7 @@ def _role(name: str) -> str:
     return role
 
 
-def _column(table: Table, wanted: str | int | None) -> str | None:
+def _column(table: Table, wanted: Column) -> str | None:
     names = list(table.frame.columns)
     if wanted is None or wanted in names:
         return None if wanted is None else str(wanted)

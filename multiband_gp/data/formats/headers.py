@@ -33,9 +33,12 @@ OTHER_TIME = (
     r"(obs|ut|utc|calendar)?date(time|obs|ut|utc)?|iso(t|date|time)?|timestamp",
     r"t|days?|utc?",
     r"epoch|(dec|decimal)?year|yr|unix(time)?|observ(ed|ation)(at|date|time)",
-    r"(time|t)mid|midtime|met|(time|t|days|seconds)(since|after|from).*|seconds|hours|minutes",
 )
-LOOSE_TIME = (r"(?!ref|radec|obj).*jd(?!.*(err|ref)).*", r"(time|t)mins?")
+LOOSE_TIME = (
+    r"(?!ref|radec|obj).*jd(?!.*(err|ref)).*",
+    r"(time|t)mid|midtime|met|(time|t|days|seconds)(since|after|from).*|seconds|hours|minutes",
+    r"(time|t)mins?",
+)
 TIME = (*CORRECTED_TIME, *OBSERVED_TIME, *OTHER_TIME, *LOOSE_TIME)
 BIN_EDGES = (("start", "stop|end"), ("begin|beg", "end"), ("min", "max"), ("low?", "hi|high"))
 BAND = (
