@@ -167,7 +167,10 @@ def to_json(record: Mapping[str, object]) -> str:
     """Strict JSON: NumPy's types become Python's, and NaN and infinity become null."""
     from multiband_gp.results import plain
 
-    return json.dumps(plain(record), indent=2, allow_nan=False)
+    loose = json.dumps(
+        record, default=lambda item: str(item) if isinstance(item, Path) else plain(item)
+    )
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=2)
 
 
 def names(text: str) -> list[str]:
