@@ -20,6 +20,7 @@ from multiband_gp.priors.joint import (
     WhiteNoise,
 )
 from multiband_gp.priors.parameters import (
+    Given,
     Parameter,
     Parametrised,
     Role,
@@ -36,6 +37,7 @@ __all__ = [
     "RELATIVE_AMPLITUDE",
     "BandAmplitudes",
     "Cauchy",
+    "Given",
     "HalfCauchy",
     "HalfNormal",
     "JointPrior",

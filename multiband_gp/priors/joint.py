@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import gammainc, gammaincc, gammainccinv, gammaincinv, gammaln, ndtr, ndtri
@@ -171,7 +170,7 @@ def _row_lengths(matrix: Floats) -> Floats:
     return np.maximum(np.sqrt(np.einsum("sbr,sbr->sb", matrix, matrix)), 1e-300)
 
 
-def _chi_from_normal(z: Floats, freedom: Any) -> Floats:
+def _chi_from_normal(z: Floats, freedom: int | Ints) -> Floats:
     if np.all(freedom == 1):
         return np.abs(ndtri(0.5 * ndtr(-z)))
     shape, tail, upper = np.broadcast_to(freedom / 2, z.shape), ndtr(-np.abs(z)), z > 0
@@ -181,7 +180,7 @@ def _chi_from_normal(z: Floats, freedom: Any) -> Floats:
     return np.sqrt(2 * half_square)
 
 
-def _chi_to_normal(length: Floats, freedom: Any) -> Floats:
+def _chi_to_normal(length: Floats, freedom: int | Ints) -> Floats:
     if np.all(freedom == 1):
         return -ndtri(np.clip(2 * ndtr(-length), 1e-300, 1 - 1e-16))
     shape, half_square = np.broadcast_to(freedom / 2, length.shape), length**2 / 2
@@ -191,6 +190,6 @@ def _chi_to_normal(length: Floats, freedom: Any) -> Floats:
     return z
 
 
-def _chi_log_density(length: Floats, freedom: Any) -> Floats:
+def _chi_log_density(length: Floats, freedom: int | Ints) -> Floats:
     constant = (freedom / 2 - 1) * np.log(2) + gammaln(freedom / 2)
     return (freedom - 1) * np.log(np.maximum(length, 1e-300)) - length**2 / 2 - constant

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from enum import Enum, auto
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.priors.distributions import LogNormal, LogUniform, Prior
+from multiband_gp.priors.distributions import LogNormal, LogUniform, Prior, without_unit
 from multiband_gp.priors.joint import JointPrior
+
+Given: TypeAlias = ArrayLike | Prior | JointPrior | str | None
+"""What a user gives for a parameter."""
 
 
 class Scales(Protocol):
@@ -55,13 +59,17 @@ class Parameter:
     """One named quantity: a number (fixed), a prior (free) or None (free, with the default)."""
 
     name: str
-    given: Any
+    given: Given
     default: Callable[[Scales], Prior | JointPrior | float]
     low: float = 0.0
     high: float = np.inf
     per_band: bool = False
     role: Role = Role.SHAPE
     low_allowed: bool = False
+
+    def __post_init__(self) -> None:
+        is_time = self.role in (Role.TIMESCALE, Role.PERIOD, Role.LAG)
+        object.__setattr__(self, "given", without_unit(self.given, self.name, may_be_time=is_time))
 
     @property
     def is_period(self) -> bool:
@@ -90,7 +98,9 @@ class Parameter:
             )
 
 
-def parameter(default: Callable[[Scales], Any], **options: Any) -> Any:
+def parameter(
+    default: Callable[[Scales], Prior | JointPrior | float], **options: float | Role
+) -> Any:
     """A dataclass field that is a parameter; ``options`` are those of ``Parameter``."""
     return field(default=None, metadata={"parameter": {"default": default, **options}})
 
@@ -116,16 +126,18 @@ class Parametrised:
     """An immutable description whose fields made by ``parameter`` are its parameters."""
 
     def __post_init__(self) -> None:
+        for item in fields(self):
+            if "parameter" in item.metadata:
+                object.__setattr__(self, item.name, self._declared(item).given)
         for declared in self.parameters:
             declared.check(type(self).__name__)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return tuple(
-            Parameter(item.name, getattr(self, item.name), **item.metadata["parameter"])
-            for item in fields(self)
-            if "parameter" in item.metadata
-        )
+        return tuple(self._declared(item) for item in fields(self) if "parameter" in item.metadata)
+
+    def _declared(self, item: Field[Given]) -> Parameter:
+        return Parameter(item.name, getattr(self, item.name), **item.metadata["parameter"])
 
     def __str__(self) -> str:
         given = ((item.name, getattr(self, item.name), item.default) for item in fields(self))

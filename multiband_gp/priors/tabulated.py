@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtri
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.priors.distributions import LN_ROOT_TWO_PI, Prior
+from multiband_gp.priors.distributions import LN_ROOT_TWO_PI, Numbers, Prior
+
+if TYPE_CHECKING:
+    from scipy.interpolate import PchipInterpolator
 
 _SCORES = np.linspace(-6.5, 6.5, 261)
 
@@ -56,20 +59,20 @@ class Tabulated(Prior):
         return Tabulated(Quantiles(x[kept], scores[kept]))
 
     @property
-    def support(self) -> tuple[Any, Any]:
+    def support(self) -> tuple[Numbers, Numbers]:
         return self.quantiles.values[0], self.quantiles.values[-1]
 
-    def _straight(self, x: Any) -> Floats:
+    def _straight(self, x: Numbers) -> Floats:
         x = np.clip(x, *self.support)
         return np.log(x) if self.support[0] > 0 else x
 
     @cached_property
-    def _score(self) -> Any:
+    def _score(self) -> PchipInterpolator:
         from scipy.interpolate import PchipInterpolator
 
         return PchipInterpolator(self._straight(self.quantiles.values), self.quantiles.scores)
 
-    def from_normal(self, z: Any) -> Floats:
+    def from_normal(self, z: Numbers) -> Floats:
         knots, scores = self._score.x, self.quantiles.scores
         z = np.clip(z, scores[0], scores[-1])
         y = np.interp(z, scores, knots)
@@ -78,10 +81,10 @@ class Tabulated(Prior):
             y = np.clip(y - step, *(np.interp(z + end, scores, knots) for end in (-0.05, 0.05)))
         return np.clip(np.exp(y) if self.support[0] > 0 else y, *self.support)
 
-    def to_normal(self, x: Any) -> Floats:
+    def to_normal(self, x: Numbers) -> Floats:
         return self._score(self._straight(x))
 
-    def log_density(self, x: Any) -> Floats:
+    def log_density(self, x: Numbers) -> Floats:
         y = self._straight(x)
         slope = np.log(np.maximum(self._score(y, 1), 1e-300)) - y * (self.support[0] > 0)
         return self._inside(x, slope - 0.5 * self._score(y) ** 2 - LN_ROOT_TWO_PI)

@@ -9,14 +9,14 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
-from multiband_gp.inference import ModeSet, PosteriorMode, distinct, find_modes, is_dense, maximise
+from multiband_gp.inference import ModeSet, PosteriorMode, find_modes, is_dense
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.optimisation import support
 from multiband_gp.training.surrogates import Thinned, thinned, with_plain_offsets, worth_thinning
 
 # A mode this far below the best, in ln, may still end higher once the prior is let go.
 _MARGIN = 5.0
-_MOST_RIVALS, _MOST_ANCHORS = 4, 6
+_MOST_RIVALS = 4
 
 
 def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:
@@ -54,7 +54,7 @@ def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
         z = _unlike(target, found.modes)[:6]
         z = np.vstack([z, moved[found.modes[0].distance(moved) > 2]])
     else:
-        z = _unlike(target, _with_other_anchors(target, find_modes(target, random).modes))
+        z = _unlike(target, find_modes(target, random).modes)
     height = target.log_posterior(z)
     order = np.argsort(-height)[:_MOST_RIVALS]
     return target.complete(z[order[height[order] >= height.max() - _MARGIN]])
@@ -78,29 +78,3 @@ def _at_peaks(target: Marginal, found: ModeSet) -> Floats:
         moved.append(np.tile(found.best.z, (len(scan.peaks), 1)))
         moved[-1][:, scan.axis.index] = scan.peaks
     return np.concatenate(moved)
-
-
-def _with_other_anchors(
-    target: Marginal, modes: Sequence[PosteriorMode]
-) -> Sequence[PosteriorMode]:
-    """The modes, with any that the best few lead to when another series has no jitter.
-
-    Where the bands differ by more than their errors, a low-rank process threads through one of
-    them and leaves the rest to their jitters, and each choice of that one is a separate peak.
-    """
-    problem, columns = target.problem, target.problem.jitter.columns
-    if columns is None or len(problem.lc.series) < 2 or not problem.terms:
-        return modes
-    theta, error = (
-        target.natural(np.array([mode.z for mode in modes[:3]])),
-        problem.scales.series_error,
-    )
-    if np.max(theta[0, columns] / error) < 1:
-        return modes
-    scatter = problem.scales.band_scatter[problem.lc.series_band]
-    theta[:, columns] = scatter * np.max(theta[:, columns] / scatter, axis=1, keepdims=True)
-    anchors = np.argsort(-problem.scales.series_count, kind="stable")[:_MOST_ANCHORS]
-    trials = np.tile(theta, (len(anchors), 1, 1))
-    trials[np.arange(len(anchors)), :, columns.start + anchors] = 0.3 * error[anchors, None]
-    starts = target.scores(np.concatenate(trials))
-    return distinct([*modes, *maximise(target, starts, margin=_MARGIN, tolerance=0.1)])

@@ -18,6 +18,7 @@ from multiband_gp.inference.modes.period_starts import (
 )
 from multiband_gp.inference.modes.starts import (
     MARGIN,
+    anchored_starts,
     dominant_part_starts,
     mirrored_starts,
     prior_starts,
@@ -90,6 +91,7 @@ def find_modes(
         # What is left of the noise beside a strong signal is unlike the noise without it.
         if search.best.log_posterior > explored + MARGIN / 2:
             search.follow(dominant_part_starts(target, search.best.z))
+        search.repeat(lambda: anchored_starts(target, search.heaviest))
         search.repeat(lambda: strained_starts(target, random, search.heaviest))
         search.repeat(lambda: mirrored_starts(target, search.modes))
     floor = search.heaviest.ln_mass - MARGIN

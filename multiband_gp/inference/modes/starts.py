@@ -19,7 +19,7 @@ _PRIOR_DRAWS = 64
 _FAST, _SLOW = (-5.0, -3.7, -2.5), (-1.2, 0.0, 1.5)
 _STRONG, _OTHERS = (0.0, 1.5, 3.5), (-1.5, -0.5)
 _STRAINED, _HOPS = 3.5, 4
-_MIRRORED_MODES = 4
+_MIRRORED_MODES, _MAX_ANCHORS = 4, 6
 
 
 def best_of_each(target: Target, trials: Floats) -> tuple[Floats, Floats]:
@@ -75,6 +75,27 @@ def strained_starts(target: Marginal, random: np.random.Generator, mode: Posteri
     reach = np.minimum(4 * np.sqrt(np.diag(np.linalg.inv(mode.precision))), 1.3)
     hops = reach * random.standard_normal((_HOPS, target.dimension))
     return np.vstack([dominant_part_starts(target, mode.z, alone=False), mode.z + hops])
+
+
+def anchored_starts(target: Marginal, mode: PosteriorMode) -> Floats:
+    """The mode with each of the longest series in turn free of jitter, and the others not.
+
+    Where the bands differ by more than their errors, a process of low rank threads through one of
+    them and leaves the rest to their jitters. Each choice of that one is a separate mode.
+    """
+    problem, theta = target.problem, target.natural(mode.z[None])
+    columns, terms, scales = problem.jitter.columns, problem.terms, problem.scales
+    is_low_rank = bool(terms) and all(term.kappa_slot is None for term in terms)
+    if not (columns and is_low_rank and len(problem.lc.series) > 1) or np.all(
+        theta[0, columns] < scales.series_error
+    ):
+        return np.empty((0, target.dimension))
+    scatter = scales.band_scatter[problem.lc.series_band]
+    theta[:, columns] = scatter * np.max(theta[:, columns] / scatter)
+    anchors = np.argsort(-scales.series_count, kind="stable")[:_MAX_ANCHORS]
+    theta = theta.repeat(len(anchors), axis=0)
+    theta[np.arange(len(anchors)), columns.start + anchors] = 0.3 * scales.series_error[anchors]
+    return target.scores(theta)
 
 
 def mirrored_starts(target: Marginal, modes: Sequence[PosteriorMode]) -> Floats:

@@ -23,8 +23,8 @@ from multiband_gp.model import Target
 
 MIN_EFFECTIVE_SIZE = 50
 MAX_PARETO_K = 0.7
-"""A heavier tail converges slowly (Vehtari et al. 2024), so it is refined for some rounds."""
-_REFINING_ROUNDS = 6
+"""A heavier tail converges slowly (Vehtari et al. 2024), so it must hold next to nothing."""
+_NEGLIGIBLE = 0.02
 MAX_ROUNDS = 16
 _MAX_ROUND_SIZE = 100_000
 _PRIOR_SHARE = 0.02
@@ -59,8 +59,8 @@ class SamplingDiagnostics:
     @property
     def unseen_share(self) -> float:
         """The evidence that a Pareto tail holds beyond the largest weight, against the total."""
-        k = max(self.pareto_k, 0.0)
-        return self.largest_weight * k / (1 - k) if k < 1 else np.inf
+        k = float(np.clip(self.pareto_k, 0, 0.9))  # The prior's share bounds the weights.
+        return self.largest_weight * k / (1 - k)
 
 
 class Draws(NamedTuple):
@@ -91,7 +91,7 @@ def sample(
     After an uneven round, ``reconsider`` gets the heaviest draws, and may answer with a new one.
     """
     prior = Mixture([StudentT.standard(target.dimension)], [1.0])
-    least = count = _whole((400 + 48 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
+    count = _whole((400 + 48 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
     needed = max(1.2 / tolerance**2, 1.2 * MIN_EFFECTIVE_SIZE)
     pool: list[Round] = []
     spent = stages = 0
@@ -99,12 +99,12 @@ def sample(
         proposal = mixture.joined(prior, _PRIOR_SHARE)
         latest = importance_round(target, proposal, random, count)
         efficiency = effective_size(latest.log_weights) / count
-        spent, pool = spent + count, [*pool, latest]
+        spent, pool = spent + count, _worth_pooling([*pool, latest])
         z, log_weights = map(np.concatenate, zip(*pool, strict=True))
         ln_z, error = log_mean(log_weights)
         report = SamplingDiagnostics.of(log_weights, stages, spent)
         error = float(np.hypot(error, 0.5 * report.unseen_share))
-        is_light = report.pareto_k < MAX_PARETO_K or rounds > _REFINING_ROUNDS
+        is_light = report.pareto_k < MAX_PARETO_K or report.unseen_share < _NEGLIGIBLE
         if error < tolerance and is_light and report.effective_sample_size > MIN_EFFECTIVE_SIZE:
             return Draws(z, log_weights, ln_z, error, report)
         heaviest = latest.z[np.argsort(-latest.log_weights)[:_RECONSIDERED]]
@@ -115,9 +115,12 @@ def sample(
             spent, stages, pool = spent + more * count, stages + more, []
         elif efficiency < _REFIT_BELOW or not is_light:
             mixture = mixture.refitted(*_for_fitting(pool[-_ROUNDS_REMEMBERED:]))
-        wanted = (needed - report.effective_sample_size) / max(efficiency, 0.15)
-        count = _whole(np.clip(wanted, max(least, 1.3 * count * (rounds > 2)), None))
-        count = min(count, 4 * len(latest.z), _MAX_ROUND_SIZE)
+        # An uneven round says little of the next, whose mixture is better.
+        growth = 4 if efficiency > 3 * _UNEVEN else 1.5
+        wanted = (needed - report.effective_sample_size) / efficiency
+        count = _whole(
+            min(max(wanted, count * (1.3 if rounds > 2 else 1)), growth * count, _MAX_ROUND_SIZE)
+        )
     raise ConvergenceError(
         f"The evidence did not settle in {spent:,} likelihoods (error {error:.2f}, Pareto k "
         f"{report.pareto_k:.2f}). The posterior has a shape that sampling cannot follow, which "
@@ -136,6 +139,15 @@ def importance_round(
 
 def _whole(count: float) -> int:
     return CHAIN_LENGTH * int(count / CHAIN_LENGTH)
+
+
+def _worth_pooling(pool: list[Round]) -> list[Round]:
+    """Every round is unbiased, so the oldest go only if they would spoil the later ones."""
+    sizes = [
+        effective_size(np.concatenate([each.log_weights for each in pool[first:]]))
+        for first in range(len(pool))
+    ]
+    return pool[np.argmax(np.array(sizes) > max(sizes) / 2) :]
 
 
 def _for_fitting(rounds: list[Round]) -> tuple[Floats, Floats]:
