@@ -59,8 +59,8 @@ def day_array(time: Any) -> Floats:
         time = time.astimezone(UTC).replace(tzinfo=None)
     if isinstance(time, date | timedelta):
         time = np.datetime64(time) if isinstance(time, date) else np.timedelta64(time)
-    if getattr(getattr(time, "dtype", None), "kind", "") in ("M", "m"):
-        stamps = np.asarray(getattr(time, "values", time))
+    if (kind := getattr(getattr(time, "dtype", None), "kind", "")) in ("M", "m"):
+        stamps = np.asarray(time, f"{kind}8[us]")
         since = stamps - MJD_ZERO if stamps.dtype.kind == "M" else stamps
         return np.asarray(since / np.timedelta64(1, "D"))
     if (times := sys.modules.get("astropy.time")) and isinstance(time, times.TimeBase):
