@@ -88,15 +88,9 @@ def command_row(name, options, target):
     return row(work, max(times.values()), target, note=note)
 
 
-def refusal_row():
-    def refused():
-        try:
-            papers.analyse("covino", simulated(100_000, 4))
-        except mgp.InputError:
-            return
-        raise AssertionError("The preset took 100,000 points.")
-
-    return row("A preset's refusal of 100,000 points", seconds_of(refused), 1.0)
+def preset_row():
+    work = partial(papers.analyse, "covino", simulated(10_000, 4), by_band=False)
+    return row("The five joint evidences of Covino et al., 10,000 points", seconds_of(work), 20.0)
 
 
 def measure():
@@ -114,7 +108,7 @@ def measure():
             growth("`lags`", on(mgp.lags), 2, POINTS[:3]),
             row("`lags` of Fairall 9, 8 bands", timed(partial(mgp.lags, fairall))[0], 30.0),
             command_row("fit", ["--kernel", "drw+qpo"], 10.0),
-            refusal_row(),
+            preset_row(),
         ]
 
 

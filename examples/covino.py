@@ -48,7 +48,7 @@ figure = analysis.plot()
 
 # %%
 print("period:", analysis.period("CRQ"), "days; the truth is 1525")
-for band, amplitude in analysis.amplitudes("CRQ").items():
+for band, amplitude in analysis.rms("CRQ").items():
     print(f"√A in {band}: {amplitude} mag")
 
 # %% [markdown]

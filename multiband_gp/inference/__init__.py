@@ -23,7 +23,7 @@ from multiband_gp.inference.scoring import (
     maximise,
 )
 from multiband_gp.inference.significance import after_trials, to_sigma
-from multiband_gp.inference.surrogates import surrogate
+from multiband_gp.inference.surrogates import approximation_error, dense_is_slow, surrogate
 from multiband_gp.inference.whitening import Residuals, residuals
 from multiband_gp.results import Interval
 from multiband_gp.summaries import is_dense
@@ -43,11 +43,13 @@ __all__ = [
     "PosteriorMode",
     "Residuals",
     "after_trials",
+    "approximation_error",
     "by_importance",
     "check_tolerance",
     "climb",
     "compare",
     "compare_ranks",
+    "dense_is_slow",
     "distinct",
     "draws_of",
     "effective_size",

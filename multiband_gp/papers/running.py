@@ -9,15 +9,12 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Comparison, compare, is_dense
+from multiband_gp.inference import Comparison, compare
 from multiband_gp.model import Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.periodicity.cleaning import FEWEST_POINTS
 from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.seeds import Seed, resolve_seed
-
-MOST_DENSE_POINTS = 5_000
-"""Each evidence of a dense kernel takes a hundred exact likelihoods, here a second apiece."""
 
 
 class _Accuracy(TypedDict, total=False):
@@ -64,7 +61,9 @@ def run(
         raise InputError(f"Comparing models needs {FEWEST_POINTS} points, not {len(lc)}.")
     everything, seed = models(lc), resolve_seed(seed)
     names = list(everything) if only is None else [only] if isinstance(only, str) else list(only)
-    _check_choice(everything, names, lc)
+    for name in names:
+        if name not in everything:
+            raise InputError(f"There is no model {name!r}; the preset has {', '.join(everything)}.")
     alone, notes = {}, list(notes)
     for band in lc.bands if by_band and len(lc.bands) > 1 else ():
         part = lc.select(band)
@@ -88,19 +87,3 @@ def run(
         bands = {band: compared(*work) for band, work in alone.items()}
     shown = [pair for pair in contrasts if set(pair) <= set(names)]
     return Analysis(title, lc, joint, bands, shown, trials, tuple(notes), seed)
-
-
-def _check_choice(models: Mapping[str, Model], names: Sequence[str], lc: LightCurve) -> None:
-    for name in names:
-        if name not in models:
-            raise InputError(f"There is no model {name!r}; the preset has {', '.join(models)}.")
-    if len(lc) <= MOST_DENSE_POINTS:
-        return
-    dense = [name for name, model in models.items() if is_dense(model.bind(lc))]
-    if asked := [name for name in names if name in dense]:
-        raise InputError(
-            f"The time of {', '.join(asked)} grows as the cube of the points, so a preset takes at "
-            f"most {MOST_DENSE_POINTS:,}; this light curve has {len(lc):,}. Bin it, with "
-            "lc.bin(days) or --bin, or choose with only= or --models from "
-            f"{', '.join(name for name in models if name not in dense)}."
-        )

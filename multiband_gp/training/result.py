@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike
 from multiband_gp import spectral
 from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.inference import Inferred, Posterior, find_modes, importance_evidence, periods_of
+from multiband_gp.inference import (
+    Inferred,
+    Posterior,
+    approximation_error,
+    find_modes,
+    importance_evidence,
+    periods_of,
+)
 from multiband_gp.model import Marginal, Model, Problem
 from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Check, plain
@@ -21,6 +28,9 @@ from multiband_gp.solvers import serial_blas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MAX_APPROXIMATION_ERROR = 0.5
+"""In ln L: a larger one could move a parameter by a standard error."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,10 +80,16 @@ class Fit(Inferred):
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
-        if self.converged:
-            return (Check("convergence", True, f"The fit converged in {self.steps} steps."),)
-        message = f"The fit has not converged after {self.steps} steps; {self._advice()}."
-        return (Check("convergence", False, message),)
+        message = f"The fit converged in {self.steps} steps."
+        if not self.converged:
+            message = f"The fit has not converged after {self.steps} steps; {self._advice()}."
+        checks = [Check("convergence", self.converged, message)]
+        if self.problem.is_approximate:
+            target = Marginal(self.problem)
+            error = approximation_error(target, target.scores(self.best_parameters()))
+            message = f"ln L is that of a state-space surrogate, and may be off by {error:.1g}."
+            checks.append(Check("surrogate", error < MAX_APPROXIMATION_ERROR, message))
+        return tuple(checks)
 
     def _advice(self) -> str:
         lc, noise = self.lc, self.problem.batch(self.theta[None]).noise(self.problem.points)[0]

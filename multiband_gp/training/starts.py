@@ -9,14 +9,16 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
-from multiband_gp.inference import ModeSet, PosteriorMode, find_modes, is_dense
+from multiband_gp.inference import ModeSet, PosteriorMode, find_modes
 from multiband_gp.model import Marginal, Problem
 from multiband_gp.optimisation import support
 from multiband_gp.training.surrogates import Thinned, thinned, with_plain_offsets, worth_thinning
 
 # A mode this far below the best, in ln, may still end higher once the prior is let go.
-_MARGIN = 5.0
-_MOST_RIVALS = 4
+_LN_MARGIN = 5.0
+_MOST_RIVALS, _MOST_THINNED_MODES = 4, 6
+_SAME_PEAK = 2.0
+"""In standard deviations."""
 
 
 def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:
@@ -41,7 +43,7 @@ def given_start(problem: Problem, start: Mapping[str, float]) -> Floats:
 
 def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
     """(K, P) the posterior's highest modes, found from the periodogram's peaks; best first."""
-    target = Marginal(surrogate if is_dense(surrogate) else with_plain_offsets(surrogate))
+    target = Marginal(surrogate if surrogate.n_states is None else with_plain_offsets(surrogate))
     if isinstance(surrogate.solver, Thinned):
         modes = find_modes(target, random).modes if target.dimension else None
         return target.natural(modes[0].z[None] if modes else np.empty((1, 0)))
@@ -51,22 +53,22 @@ def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
         # The periodograms are of all the points, and may show a period that the sample does not.
         found = find_modes(Marginal(thinned(surrogate)), random)
         moved = _at_peaks(target, found)
-        z = _unlike(target, found.modes)[:6]
-        z = np.vstack([z, moved[found.modes[0].distance(moved) > 2]])
+        z = _unlike(target, found.modes)[:_MOST_THINNED_MODES]
+        z = np.vstack([z, moved[found.modes[0].distance(moved) > _SAME_PEAK]])
     else:
         z = _unlike(target, find_modes(target, random).modes)
     height = target.log_posterior(z)
     order = np.argsort(-height)[:_MOST_RIVALS]
-    return target.complete(z[order[height[order] >= height.max() - _MARGIN]])
+    return target.complete(z[order[height[order] >= height.max() - _LN_MARGIN]])
 
 
 def _unlike(target: Marginal, modes: Sequence[PosteriorMode]) -> Floats:
-    """The modes' scores, without those that differ from a better one by a sign of W alone."""
+    """The modes' coordinates, without those that differ from a better one by a sign of W alone."""
     loadings = target.problem.layout.per_column(lambda block: block.declared.name == "W")
     kept: list[PosteriorMode] = []
     for mode in modes:
         images = (np.where(loadings[target.columns], other.z, mode.z) for other in kept)
-        if all(other.distance(z) > 2 for other, z in zip(kept, images, strict=True)):
+        if all(other.distance(z) > _SAME_PEAK for other, z in zip(kept, images, strict=True)):
             kept.append(mode)
     return np.array([mode.z for mode in kept])
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.inference import is_dense, surrogate
+from multiband_gp.inference import dense_is_slow, surrogate
 from multiband_gp.model import ForeignProblem, Marginal, Problem
 from multiband_gp.priors import Cauchy, Normal
 from multiband_gp.solvers import Batch, DenseSolver, GeneralSolver, Observations, Solver
@@ -18,6 +18,12 @@ _THINNED_POINTS, _RUN = 200, 3
 _MANY_SERIES, _MANY_POINTS = 6, 500
 
 
+def affordable(problem: Problem) -> Problem:
+    """The problem itself or, where the dense solver is slow, its finest surrogate."""
+    is_slow = problem.n_states is None and dense_is_slow(Marginal(problem))
+    return problem.approximated() if is_slow else problem
+
+
 def surrogate_for(problem: Problem, *, exact: bool = True) -> Problem:
     """The problem to explore with: itself, or a state-space surrogate for a dense one.
 
@@ -25,8 +31,6 @@ def surrogate_for(problem: Problem, *, exact: bool = True) -> Problem:
     """
     if exact:
         problem.solver  # noqa: B018  Too many points are refused before any work.
-    if not is_dense(problem):
-        return problem
     if (quick := surrogate(Marginal(problem))) is not None:
         return quick.problem
     return problem if exact or not worth_thinning(problem) else thinned(problem)
@@ -46,7 +50,7 @@ def with_plain_offsets(problem: Problem) -> Problem:
 
 
 def worth_thinning(problem: Problem) -> bool:
-    return is_dense(problem) and len(problem.lc) > 1.5 * _THINNED_POINTS
+    return problem.n_states is None and len(problem.lc) > 1.5 * _THINNED_POINTS
 
 
 def thinned(problem: Problem) -> Problem:

@@ -27,7 +27,7 @@ from multiband_gp.solvers import serial_blas
 from multiband_gp.training.monitor import monitoring
 from multiband_gp.training.result import Fit
 from multiband_gp.training.starts import given_start, global_starts
-from multiband_gp.training.surrogates import surrogate_for
+from multiband_gp.training.surrogates import affordable, surrogate_for
 
 OPTIMIZERS = ("scipy", "adam", "adam+scipy")
 OBJECTIVES = ("likelihood", "map")
@@ -69,7 +69,7 @@ def fit(
     require_count("steps", steps, 1)
     if figures_every is not None:
         require_count("figures_every", figures_every, 1)
-    problem, seed = model.bind(lc), resolve_seed(seed)
+    problem, seed = affordable(model.bind(lc)), resolve_seed(seed)
     settings = objective, optimizer, seed
     given = None if start is None else given_start(problem, start)
     if not problem.parameters:

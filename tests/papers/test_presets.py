@@ -40,10 +40,10 @@ def test_pg1302_against_nested_sampling(pg1302, name, ln_z, years):
 
 
 def test_the_amplitude_of_pg1302_is_its_sinusoids(pg1302):
-    sampled = np.median(pg1302.joint["sinusoid"].posterior["amplitude[V]"])
-    assert pg1302.amplitudes("sinusoid")["V"].median == pytest.approx(sampled, abs=0.005)
+    sampled = np.median(pg1302.joint["sinusoid"].posterior["amplitude[unnamed]"])
+    assert pg1302.amplitudes("sinusoid")["unnamed"].median == pytest.approx(sampled, abs=0.005)
     assert sampled == pytest.approx(0.127, abs=0.01)
-    assert pg1302.rms("sinusoid")["V"].median == pytest.approx(0.078, abs=0.015)
+    assert pg1302.rms("sinusoid")["unnamed"].median == pytest.approx(0.078, abs=0.015)
 
 
 def test_zhu_thrane_is_the_scripts_model_in_years():
@@ -199,11 +199,11 @@ def test_bad_options(options, message):
         papers.analyse("covino", light_curve(), **options)
 
 
-def test_too_many_points_for_a_dense_kernel_are_refused_with_a_way_out():
+@pytest.mark.slow
+def test_a_smooth_kernel_takes_more_points_than_the_dense_solver_would():
     lc = mgp.simulated_j0252(epochs=1300)
-    with pytest.raises(mgp.InputError, match=r"SE, RQ, CRQ .* at most 5,000.* from AE, CAE"):
-        papers.analyse("covino", lc)
-    assert papers.analyse("covino", lc, only="AE", by_band=False).joint.best == "AE"
+    found = papers.analyse("covino", lc, only="CRQ", by_band=False, tolerance=0.3)
+    assert found.period("CRQ").median == pytest.approx(1525, rel=0.05)
 
 
 def test_a_pulsating_star_is_outside_the_priors_of_a_quasar():

@@ -92,6 +92,17 @@ def test_a_dense_kernel_finds_the_period(n):
     assert found.log_likelihood == pytest.approx(found.problem.log_likelihood(found.theta))
 
 
+def test_many_points_of_a_smooth_kernel_are_fitted_on_a_close_surrogate(tmp_path):
+    model, lc = Model(ICM(k.RationalQuadratic() * k.Cosine())), periodic(n=2400)
+    found = mgp.fit(model, lc)
+    assert found.problem.is_approximate and [check.passed for check in found.checks] == [True] * 2
+    assert found.log_likelihood == pytest.approx(
+        model.bind(lc).log_likelihood(found.theta), abs=0.1
+    )
+    mgp.save(found, tmp_path / "a.mgp")
+    assert mgp.load(tmp_path / "a.mgp").to_dict() == found.to_dict()
+
+
 def test_true_rank_two_is_reached_and_a_higher_rank_never_fits_worse():
     W = np.array([[0.3, 0.0], [0.2, 0.15], [0.1, 0.25], [0.0, 0.3]])
     lc = simulated(ICM(k.DRW(5.0), W=W), n=600, bands="griz")
