@@ -10,10 +10,12 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
+from multiband_gp.arrays import Ints
 from multiband_gp.catalogues.engine import (
     BUDGET,
     Reader,
     ReadOptions,
+    Row,
     checked_budget,
     identifiers,
     run_object,
@@ -23,6 +25,7 @@ from multiband_gp.catalogues.study import COLUMNS, Study
 from multiband_gp.data import OBJECT, LightCurve, as_table
 from multiband_gp.errors import InputError
 from multiband_gp.periodicity import NoisePriors
+from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.seeds import Seed, resolve_seed
 
 _POSITION = re.compile(r"(.*_|obj)?(ra|decl?)(_?(j2000|deg|icrs|mean))?", re.I)
@@ -37,6 +40,7 @@ def search_partition(
     seed: Seed = 0,
     budget: float = BUDGET,
     keep: Sequence[str] = (),
+    progress: Progress = False,
     **reading: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Search each object of a nested or long frame, in this process, and return a row for each.
@@ -58,19 +62,22 @@ def search_partition(
     given = frame[column] if column in frame.columns else frame.index.to_series()
     names = identifiers(given)
 
-    def load(name: str, rows: np.ndarray) -> LightCurve:
+    def load(name: str, rows: Ints) -> LightCurve:
         table = as_table(frame.iloc[rows].reset_index(drop=True).assign(**{column: name}))
         return reader.from_tables(name, [table], column)
 
-    results, firsts = [], []
-    for code, rows in pd.Series(names.codes).groupby(names.codes, sort=False).indices.items():
-        firsts.append(rows[0])
+    def search(code: int, rows: Ints) -> Row:
         if code < 0:
-            results.append({"status": f"{len(rows):,} rows name no object"})
-        else:
-            name = names.categories[code]
-            results.append(run_object(study.row, name, partial(load, name, rows), seed, budget))
-    places = np.array(firsts, int)
+            return {"status": f"{len(rows):,} rows name no object"}
+        name = names.categories[code]
+        return run_object(study.row, name, partial(load, name, rows), seed, budget)
+
+    groups, results = pd.Series(names.codes).groupby(names.codes, sort=False).indices, []
+    with progress_bar("searching", "objects", len(groups), shown=progress) as advance:
+        for code, rows in groups.items():
+            results.append(search(code, rows))
+            advance("")
+    places = np.array([rows[0] for rows in groups.values()], int)
     carried = [name for name in frame.columns if name in keep or _POSITION.fullmatch(str(name))]
     own = {"object": given, **{name: frame[name] for name in carried}}
     columns = {name: values.array.take(places) for name, values in own.items()}

@@ -72,10 +72,12 @@ def survey(
 
 
 def _draw(run: Run, study: Study, table: pd.DataFrame, folder: Path, top: int, seed: int) -> None:
-    from multiband_gp.plots.survey import summary
+    from multiband_gp.plots import unshown
+    from multiband_gp.plots.survey import SUMMARY_SIZE, summary
 
+    summary(table, figure := unshown(*SUMMARY_SIZE))
     with atomic_path(folder / "summary.png") as path:
-        summary(table, shown=False).savefig(path, dpi=130)
+        figure.savefig(path, dpi=130)
     best = candidates(table).head(top)
     # An identifier is the user's text, and must not lead out of the folder.
     files = {

@@ -24,11 +24,12 @@ if TYPE_CHECKING:
 
 _COLOURS = {"no evidence": "0.6", "candidate": "#e08a00", "periodic": "#d62728"}
 _LABELLED = 5
+SUMMARY_SIZE = 13, 4.2
 
 
 def summary(results: pd.DataFrame, figure: Canvas | None = None, *, shown: bool = True) -> Canvas:
     """The evidence by period, the count of low probabilities against chance, and the periods."""
-    figure, grid = panels(figure if shown or figure is not None else unshown, (1, 3), (13, 4.2))
+    figure, grid = panels(figure if shown or figure is not None else unshown, (1, 3), SUMMARY_SIZE)
     evidence, counts, periods = grid[0]
     searched = results[results["verdict"].notna()]
     tally = searched["verdict"].value_counts()
@@ -80,7 +81,7 @@ def _counts(searched: pd.DataFrame, ax: Axes) -> None:
 def _periods(searched: pd.DataFrame, ax: Axes) -> None:
     """Candidates that pile up at one period are usually the observing's, not the sources'."""
     period = searched["period"]
-    edges = np.geomspace(period.min() / 1.1, period.max() * 1.1, 41)
+    edges = np.geomspace(period.min() / 1.1, period.max() * 1.1, 41).tolist()
     ax.hist(period, edges, color="0.8", label="all")
     best = period[searched["verdict"] != "no evidence"]
     ax.hist(best, edges, color=_COLOURS["candidate"], label="candidate or periodic")

@@ -57,7 +57,7 @@ def test_the_prior_density_is_that_of_the_prior_s_own_draws(catalogue):
     assert ratio.mean() == pytest.approx(1, abs=0.12)
 
 
-def test_a_simulated_population_becomes_a_prior(catalogue, tmp_path):
+def test_a_simulated_population_becomes_a_prior(catalogue, tmp_path, check_result):
     options = {"period": (100, 1000), "workers": 0, "progress": False}
     found = catalogues.population(catalogue, objects=10, out=tmp_path / "a.parquet", **options)
     assert len(found.objects) == 10
@@ -65,6 +65,7 @@ def test_a_simulated_population_becomes_a_prior(catalogue, tmp_path):
     assert found.parameters["slope"].median == pytest.approx(2.1, abs=0.4)
     again = catalogues.population(catalogue, objects=10, out=tmp_path / "a.parquet", **options)
     assert str(again) == str(found)
+    check_result(found)
     lc = mgp.read(catalogue[catalogue.object == 2])
     result = mgp.search(lc, period=(100, 1000), priors=found.priors, qpo=False, false_alarm=False)
     assert 1.3 < result.evidences["null"].posterior.interval("slope").median < 3

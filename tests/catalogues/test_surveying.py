@@ -181,11 +181,13 @@ def test_verdicts_count_the_trials():
     assert list(among_many.discovery) == [True, True, False, False]
 
 
-def test_completeness_rises_with_amplitude(catalogue, clean):
+def test_completeness_rises_with_amplitude(catalogue, clean, check_result):
     noise = catalogue[catalogue.object > 1]
     found = catalogues.completeness(noise, periods=[90], amplitudes=[1e-3, 0.3], objects=2, **HERE)
     assert list(found.fraction()[90]) == [0, 1]
     assert "100%" in str(found)
+    check_result(found)
+    check_result(catalogues.Summary(clean))
     assert len(found.plot().axes[0].texts) == 2
     # No candidate among 1,000, over a completeness of two in two: both limits have closed forms.
     none = pd.DataFrame({"object": range(1000), "false_alarm_probability": 1.0})

@@ -95,7 +95,7 @@ def open_catalogue(
     """The output ``out`` may lie in the catalogue's own folder."""
     if objects_by not in (None, *get_args(ObjectsBy)):
         raise InputError(f"objects_by must be 'file', 'name' or 'folder', not {objects_by!r}.")
-    items = [source] if isinstance(source, str | os.PathLike) else source
+    items: object = [source] if isinstance(source, str | os.PathLike) else source
     if isinstance(items, list | tuple) and items:
         if all(isinstance(item, str | os.PathLike) for item in items):
             return _from_paths([Path(item).expanduser() for item in items], reader, objects_by, out)
@@ -111,7 +111,9 @@ def open_catalogue(
             raise InputError("Two keys of the catalogue, such as 1 and '1', name one object.")
         digest = _digest(f"{name} {_curve_digest(lc)}" for name, lc in curves.items())
         return Objects(digest, curves, any(isinstance(key, str) for key in source))
-    return (_from_dask if isinstance(source, LazyFrame) else _in_memory)(source, reader)
+    if isinstance(source, LazyFrame):
+        return _from_dask(source, reader)
+    return _in_memory(source, reader)
 
 
 def _digest(parts: Iterable[object]) -> str:
