@@ -14,7 +14,7 @@ from multiband_gp.inference.comparison import Comparison
 from multiband_gp.inference.methods import METHODS, TOLERANCE, check_method, evidence
 from multiband_gp.inference.result import Evidence
 from multiband_gp.kernels import Kernel
-from multiband_gp.model.description import ICM, LMC, Covariance, Model, require_model
+from multiband_gp.model import ICM, LMC, Covariance, Model, require_model
 from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.seeds import Seed, resolve_seed
 

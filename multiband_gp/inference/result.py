@@ -72,7 +72,7 @@ class Evidence(Inferred):
         title = f"ln Z = {self.ln_z:.2f}{error}, by the {self.method} method"
         return Table(
             f"{self.lc.name}: {title}" if self.lc.name else title,
-            [("data", f"{len(self.lc):,} points in {', '.join(self.lc.bands)}")],
+            [("data", f"{len(self.lc):,} points over {self.lc.span:,.5g} d")],
             notes=notes,
         )
 

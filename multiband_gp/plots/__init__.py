@@ -1,4 +1,4 @@
-"""Figures of fits, evidences and searches.
+"""Figures of every result.
 
 Each function draws on what it is given as ``ax`` and returns that, or else makes a figure and
 returns it. Importing this package chooses no backend.

@@ -16,6 +16,7 @@ from multiband_gp.results import Canvas
 
 _MOST_ERROR_BARS = 4_000
 _MOST_STACKED = 6
+_SURVEY_COLOURS = "#333333", "#cc79a7", "#56b4e9", "#e69f00", "#6a3d9a"
 _CALENDARS = {"MJD": (30_000, 80_000), "JD": (2_400_000, 2_480_000)}
 
 
@@ -107,8 +108,10 @@ def _shared(lc: LightCurve, ranges: Floats, axes: Axes, colours: list[str]) -> l
     return [Track(axes, *each) for each in zip(colours, scales, shifts, strict=True)]
 
 
-def _shade(colour: str, survey: int) -> tuple[float, ...]:
-    """The band's own colour for the first survey, then darker and paler ones in turn."""
+def _shade(lc: LightCurve, colour: str, survey: int) -> tuple[float, ...]:
+    """The band's colour for the first survey, then darker and paler; with one band, other hues."""
+    if survey and len(lc.bands) == 1:
+        return to_rgb(_SURVEY_COLOURS[(survey - 1) % len(_SURVEY_COLOURS)])
     towards, share = ((0.0, 0.0), (0.0, 0.7), (1.0, 0.45))[survey % 3]
     return tuple(part + share * (towards - part) for part in to_rgb(colour))
 
@@ -134,7 +137,7 @@ def draw_points(
     for series, (band, survey) in enumerate(zip(lc.series_band, lc.series_survey, strict=True)):
         track, mine = places[band], lc.series_index == series
         y, many = track.at(value[mine]), len(lc) > _MOST_ERROR_BARS
-        colour = _shade(track.colour, surveys.index(survey) * told_apart)
+        colour = _shade(lc, track.colour, surveys.index(survey) * told_apart)
         if error is not None and not many:
             ends = y[:, None] + track.scale * error[mine, None] * [-1, 1, np.nan]
             track.axes.plot(x[mine].repeat(3), ends.ravel(), color=colour, lw=0.5, alpha=0.3)
@@ -152,7 +155,9 @@ def draw_points(
         )
     if told_apart:
         keys = [
-            Line2D([], [], color=_shade(places[0].colour, place), ls="", ms=4, mew=0, marker=marker)
+            Line2D(
+                [], [], color=_shade(lc, places[0].colour, place), ls="", ms=4, mew=0, marker=marker
+            )
             for place, marker in enumerate(markers.values())
         ]
         places[0].axes.legend(

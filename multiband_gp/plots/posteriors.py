@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from multiband_gp.plots.style import label_for, panels
 from multiband_gp.results import SMALLEST_MODE, Canvas, saddles
 
 _MOST_DEFAULT, _MOST = 6, 20
-_BINS = 48
+_BINS, _LABEL_WIDTH = 48, 15
 _REACH = 4.5  # Standard deviations of a mode that its bins cover.
 
 Several = Inferred | Mapping[str, Inferred] | Sequence[Inferred]
@@ -139,10 +140,9 @@ def _column(name: str, posteriors: list[Posterior]) -> _Column:
     margin = 0.08 * (high - low) or 0.01 * abs(high) or 1.0
     meanings = {str(posterior.labels[name]) for posterior in present}
     text = label_for(name, meanings.pop() if len(meanings) == 1 else name)
-    if len(text) > 20 and "$" not in text:
-        text = text.replace(" ", "\n", 1)
+    text = f"log₁₀ {text}" if logarithmic else text
     return _Column(
-        f"log₁₀ {text}" if logarithmic else text,
+        text if "$" in text else fill(text, _LABEL_WIDTH, break_long_words=False),
         (low - margin, high + margin),
         [samples(each) if name in each.parameters else None for each in posteriors],
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.kernels.foreign import Foreign, leaves
+from multiband_gp.kernels import Foreign, leaves
 from multiband_gp.model import Problem
 from multiband_gp.priors import Prior
 from multiband_gp.signals import Epochs, Function
@@ -28,10 +28,10 @@ def of_problem(problem: Problem) -> list[Floats]:
     epochs = Epochs(problem.epochs.time[some], lc.band_index[some], lc.bands, problem.middle)
     with np.errstate(all="ignore"):
         kernels = [
-            term.kernel.covariance(lags, np, *term.values(row[None]))
-            for term in problem.terms
+            icm.kernel.covariance(lags, np, *term.values(row[None]))
+            for icm, term in zip(problem.model.terms, problem.terms, strict=True)
             for row in rows
-            if not any(isinstance(leaf, Foreign) for leaf in leaves(term.kernel))
+            if not any(isinstance(leaf, Foreign) for leaf in leaves(icm.kernel))
         ]
         signals = [part.mean(rows, epochs) for part in problem.signals]
     return [np.array(values, float) for values in (*rows.T, *kernels, *signals)]

@@ -12,11 +12,10 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.inference import Comparison, Posterior
-from multiband_gp.kernels.foreign import Foreign, leaves
-from multiband_gp.kernels.gpflow import is_gpflow, translate
-from multiband_gp.kernels.tensors import as_tensors
+from multiband_gp.kernels import Foreign, as_tensors, is_gpflow, leaves, translate
 from multiband_gp.model import Marginal, Model, Problem
-from multiband_gp.signals.function import Function
+from multiband_gp.priors import JointPrior, Prior
+from multiband_gp.signals import Function
 from multiband_gp.storage import fingerprints
 
 Fields = dict[str, Any]
@@ -30,6 +29,7 @@ def _of_problem(problem: Problem) -> Fields:
         "lc": problem.lc,
         "parameters": list(problem.parameters),
         "priors": [block.prior for block in problem.layout.blocks],
+        "is_approximate": problem.is_approximate,
         "fingerprint": fingerprints.pack(fingerprints.of_problem(problem)),
     }
 
@@ -38,7 +38,8 @@ def _problem(
     model: Model,
     lc: LightCurve,
     parameters: list[str],
-    priors: list[Any],
+    priors: list[Prior | JointPrior],
+    is_approximate: bool = False,
     fingerprint: Floats | None = None,
 ) -> Problem:
     """The stored priors stand, even where the defaults have changed since."""
@@ -50,7 +51,7 @@ def _problem(
     problem = problem.with_priors(priors)
     if fingerprint is not None:
         fingerprints.verify(fingerprint, fingerprints.of_problem(problem), f"a part of {model}")
-    return problem
+    return problem.approximated() if is_approximate else problem
 
 
 def _of_posterior(posterior: Posterior) -> Fields:
@@ -103,7 +104,7 @@ def _of_foreign(kernel: Foreign) -> Fields:
 
 
 def _foreign(
-    own: Sequence[Any], name: str, parameters: list[str], values: Floats, sample: Floats
+    own: Sequence[object], name: str, parameters: list[str], values: Floats, sample: Floats
 ) -> Foreign:
     """The part of one of the user's GPflow kernels that matches the stored one."""
     for kernel in filter(is_gpflow, own):

@@ -13,8 +13,7 @@ _SECONDS_A_CALL, _SECONDS_A_POINT, _SECONDS_A_PAIR = 1e-3, 1.5e-6, 4e-8
 
 def is_dense(problem: Problem) -> bool:
     """Whether some kernel has no state-space form, so that each draw is costly."""
-    median = problem.layout.from_normal(np.zeros((1, len(problem.layout))))
-    return any(term.kernel.terms(*term.values(median)) is None for term in problem.terms)
+    return problem.n_states is None
 
 
 def affordable_draws(

@@ -140,8 +140,13 @@ def test_figures_from_threads_stay_out_of_pyplot(comparison):
     assert all(image.startswith(b"\x89PNG") for image in images) and not plt.get_fignums()
 
 
-def test_importing_chooses_no_backend():
-    code = "import sys, multiband_gp.plots; sys.exit('matplotlib.pyplot' in sys.modules)"
+def test_the_science_imports_no_plots_and_plots_choose_no_backend():
+    science = "catalogues classical flares interop papers periodicity reverberation storage"
+    code = (
+        f"import sys; [__import__('multiband_gp.' + name) for name in {science.split()}];"
+        "assert 'multiband_gp.plots' not in sys.modules;"
+        "import multiband_gp.plots; assert 'matplotlib.pyplot' not in sys.modules"
+    )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -174,7 +179,7 @@ def test_two_peaks_keep_their_own_widths_in_a_corner_and_in_print():
     figure = plots.corner(posterior, ["period", "timescale"])
     x, height = figure.axes[0].lines[0].get_data()
     assert np.ptp(x[height > 0.5]) == pytest.approx(2.355 * 5, rel=0.2)
-    assert "period (d)" in figure.axes[2].get_xlabel()
+    assert figure.axes[2].get_xlabel() == "Sinusoid period\n(d)"
     assert re.search(r"19[67].* \(70%\) or (79|80).* \(30%\)", str(posterior))
     assert not {check.name: check.passed for check in posterior.checks}["one period"]
 
