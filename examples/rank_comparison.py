@@ -11,7 +11,7 @@ import numpy as np
 
 import multiband_gp as mgp
 from multiband_gp import kernels as k
-from multiband_gp import plots, spectral
+from multiband_gp import plots
 
 QUICK = bool(os.environ.get("MULTIBAND_GP_QUICK"))
 
@@ -36,23 +36,25 @@ ranks
 # shrink, and it pays only for the room it did not use. The two approximations exaggerate that
 # cost, so read the first column.
 #
-# Rank 1 can only call the second process noise, and so inflates the jitter of the outer bands.
+# The figure answers the question at a glance. Its lower panels are the light curve projected on
+# each eigenvector of B: the second moves g and z in opposite ways, and the last two hold nothing.
 
 # %%
-pair = {name: ranks[name] for name in ("rank 1", "rank 4")}
-figure = plots.corner(pair, ["timescale", "jitter[g]", "jitter[z]"])
-
-# %%
-figure = plots.new_figure(9, 4)
-for axes, evidence in zip(figure.subplots(1, 2), pair.values(), strict=True):
-    plots.coregionalisation(evidence, axes)
+figure = ranks.plot()
 
 # %% [markdown]
 # The eigenvalues of B at full rank, above the true ones:
 
 # %%
-print(ranks.eigenvalues("rank 4")[0].round(4))
+print(ranks.eigenvalues("full")[0].round(4))
 print(np.linalg.eigvalsh(W @ W.T)[::-1].clip(0).round(4))
+
+# %% [markdown]
+# Rank 1 can only call the second process noise, and so inflates the jitter of the outer bands.
+
+# %%
+pair = {name: ranks[name] for name in ("rank 1", "full")}
+figure = plots.corner(pair, ["timescale", "jitter[g]", "jitter[z]"])
 
 # %% [markdown]
 # ## A real quasar
@@ -73,10 +75,11 @@ ranks = mgp.compare_ranks(model, quasar, [1, "full"] if QUICK else None)
 ranks
 
 # %%
-figure = plots.bands(ranks[ranks.best])
+figure = ranks.plot()
 
 # %% [markdown]
-# The full-rank model lets the data set the coherence of each pair of bands.
+# At full rank the data set the correlation of each pair of bands. The report holds the rest.
 
 # %%
-figure = spectral.spectrum(ranks["rank 4"]).plot(bands=["g", "z"])
+print("correlation of g and z:", ranks["full"].band_correlations["g", "z"])
+mgp.report(ranks, "ranks.html")

@@ -14,6 +14,8 @@ from io import BytesIO
 from os import PathLike
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from multiband_gp import plots, summaries
 from multiband_gp._version import __version__
 from multiband_gp.data import LightCurve
@@ -137,7 +139,7 @@ def _drawings(result: Inferred) -> Iterator[tuple[str, Drawing]]:
 def _figure(caption: str, draw: Drawing) -> str:
     figures = []
 
-    def made(width: float, height: float) -> Canvas:
+    def made(width: float, height: float) -> Figure:
         figures.append(plots.unshown(width, height))
         return figures[0]
 

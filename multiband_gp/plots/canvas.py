@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 
 from multiband_gp.arrays import Floats
@@ -108,12 +108,13 @@ def _shared(lc: LightCurve, ranges: Floats, axes: Axes, colours: list[str]) -> l
     return [Track(axes, *each) for each in zip(colours, scales, shifts, strict=True)]
 
 
-def _shade(lc: LightCurve, colour: str, survey: int) -> tuple[float, ...]:
+def _shade(lc: LightCurve, colour: str, survey: int) -> str:
     """The band's colour for the first survey, then darker and paler; with one band, other hues."""
     if survey and len(lc.bands) == 1:
-        return to_rgb(_SURVEY_COLOURS[(survey - 1) % len(_SURVEY_COLOURS)])
+        return _SURVEY_COLOURS[(survey - 1) % len(_SURVEY_COLOURS)]
     towards, share = ((0.0, 0.0), (0.0, 0.7), (1.0, 0.45))[survey % 3]
-    return tuple(part + share * (towards - part) for part in to_rgb(colour))
+    red, green, blue = (part + share * (towards - part) for part in to_rgb(colour))
+    return to_hex((red, green, blue))
 
 
 def draw_limits(lc: LightCurve, places: list[Track], x: Floats, shifts: Floats) -> None:

@@ -43,7 +43,7 @@ def ranks(comparison: Comparison, ax: Canvas | None = None) -> Canvas:
     best = next(rank for rank, name in comparison.ranks.items() if name == comparison.best)
 
     figure = figure_for(ax, (11, 4.2 + 1.25 * count))
-    top, bottom = figure.subfigures(2, 1, height_ratios=[3.6, 0.6 + 1.25 * count])
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[3.6, 0.6 + 1.25 * count]).flat
     left, middle, right = top.subplots(1, 3, width_ratios=[1, 1.15, 1])
     _evidences(left, comparison)
     draw_matrix(middle, B, lc.bands)

@@ -32,7 +32,7 @@ MARKERS = "os^Dv<>ph"
 """One for each survey."""
 WIDTHS = {"column": 3.4, "page": 7.1}
 """Inches, as in the AAS journals, MNRAS and A&A."""
-_PRINT = {
+_PRINT: dict[Any, object] = {
     "font.size": 8,
     "font.family": "serif",
     "mathtext.fontset": "dejavuserif",

@@ -98,8 +98,9 @@ def prior_descriptions(problem: Problem) -> dict[str, str]:
     draws = layout.from_normal(np.random.default_rng(0).standard_normal((4000, len(layout))))
     for block in layout.blocks:
         prior, columns = block.prior, range(block.columns.start, block.columns.stop)
-        arguments = [np.asarray(getattr(prior, item.name)) for item in fields(prior)]
-        simple = isinstance(prior, Prior) and all(each.dtype.kind in "fiu" for each in arguments)
+        named = fields(prior) if isinstance(prior, Prior) else ()
+        arguments = [np.asarray(getattr(prior, item.name)) for item in named]
+        simple = arguments and all(each.dtype.kind in "fiu" for each in arguments)
         for place, column in enumerate(columns):
             if simple:
                 own = (np.broadcast_to(each, len(columns))[place] for each in arguments)

@@ -29,8 +29,10 @@ def without_periodic_part(problem: Problem) -> Model:
     if terms and not noise_terms(problem):
         kept.insert(0, ICM(DRW()))
     null = replace(model, covariance=None, signal=None)
-    for part in *kept, *(each for index, each in enumerate(model.signals) if index not in signals):
-        null = null.plus(part)
+    for icm in kept:
+        null = null.plus(icm)
+    for index, signal in enumerate(model.signals):
+        null = null if index in signals else null.plus(signal)
     return null
 
 

@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> None:
             seed=arguments.seed,
             **{name: value for name, value in given.items() if value is not None},
         )
-    record, text = {"preset": preset, **analysis.to_dict()}, str(analysis)
+    record, text = {"preset": preset, **analysis.to_dict(), **options.origins(lc)}, str(analysis)
     if arguments.out:
         from multiband_gp.plots import unshown
 
