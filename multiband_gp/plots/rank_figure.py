@@ -79,7 +79,7 @@ def _eigenvalues(axes: Axes, B: Floats, count: int, best: int, unit: str | None)
     median, low, high = quantiles(np.sqrt(eigenvalues(B)[:, :count]), central())
     places = np.arange(1, count + 1)
     for shown, colour in (places <= best, "C0"), (places > best, "0.6"):
-        bars = [(median - low)[shown], (high - median)[shown]]
+        bars = np.array([median - low, high - median])[:, shown]
         axes.errorbar(places[shown], median[shown], bars, fmt="o", color=colour, ms=4)
     axes.set_xticks(places[:: -(-count // 9)])
     axes.set(yscale="log", xlabel="component", xlim=(0.5, count + 0.5))

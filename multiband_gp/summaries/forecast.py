@@ -14,6 +14,7 @@ from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Result, plain
 
 _MOST_DATES = 5
+_LEAST_PEAK = 0.03  # Of the highest gain: how far a peak must stand above its surroundings.
 
 
 def mixed_prediction(problem: Problem, rows: Floats, times: Floats, part: str) -> Prediction:
@@ -63,7 +64,7 @@ class Forecast(Result):
         from scipy.signal import find_peaks
 
         gain = self.expected_gain
-        peaks = find_peaks(np.pad(gain, 1), prominence=0.1 * gain.max())[0] - 1
+        peaks = find_peaks(np.pad(gain, 1), prominence=_LEAST_PEAK * gain.max())[0] - 1
         return self.time[peaks[np.argsort(-gain[peaks])][:_MOST_DATES]]
 
     def table(self) -> Table:
