@@ -14,18 +14,36 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def skip_if_optional(error):
+    """A test or a file that reaches an optional library that is not installed is skipped."""
+    if error.name in (*EXTRAS, "lsdb") and not find_spec(error.name):
+        pytest.skip(f"needs {error.name}")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """A test that reaches an optional library that is not installed is skipped."""
     try:
         return (yield)
     except ModuleNotFoundError as error:
-        if error.name in (*EXTRAS, "lsdb") and not find_spec(error.name):
-            pytest.skip(f"needs {error.name}")
+        skip_if_optional(error)
         raise
 
 
 pytest_runtest_setup = pytest_runtest_call
+
+
+class Module(pytest.Module):
+    def collect(self):
+        try:
+            return super().collect()
+        except self.CollectError as error:
+            if isinstance(error.__cause__, ModuleNotFoundError):
+                skip_if_optional(error.__cause__)
+            raise
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return Module.from_parent(parent, path=module_path)
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.ticker import LogFormatter
 from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
@@ -125,7 +126,7 @@ def population(medians: Floats, priors: NoisePriors, ax: Canvas | None = None) -
     parts = {
         "timescale (days)": (np.exp(medians[:, 0]), priors.timescale, "log"),
         "slope": (medians[:, 1], priors.slope, "linear"),
-        "amplitude": (np.exp(medians[:, 2]), priors.amplitude, "log"),
+        "amplitude": (np.exp(medians[:, 2]), priors.amplitude, "linear"),
     }
     normal = np.linspace(-2.5, 2.5, 101)
     for axes, (label, (values, prior, scale)) in zip(grid[0], parts.items(), strict=True):
@@ -133,6 +134,7 @@ def population(medians: Floats, priors: NoisePriors, ax: Canvas | None = None) -
         if isinstance(prior, Prior):
             axes.plot(prior.from_normal(normal), ndtr(normal), "C0", label="population")
         axes.set(xlabel=label, xscale=scale)
+    grid[0, 0].xaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
     grid[0, 0].set_ylabel("share of objects below")
     grid[0, 0].legend(fontsize="small")
     return drawn
