@@ -79,7 +79,7 @@ class BoundICM:
     def values(self, theta: Floats) -> list[Any]:
         """The kernel's parameters, each (S,) or a scalar."""
         if len(theta) == 1:  # Arithmetic on floats is far quicker than on arrays of one.
-            return [slot(theta).item() for slot in self._values]
+            return [fixed.item() if at is None else theta.item(at.start) for at, fixed in self._values]
         return [slot(theta)[:, 0] for slot in self._values]
 
     def W(self, theta: Floats) -> Floats:

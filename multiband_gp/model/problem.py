@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from operator import le
 from typing import Any
 
 import numpy as np
@@ -213,7 +214,7 @@ class Problem:
 
     def rows(self, theta: Theta) -> tuple[Floats, bool]:
         """``theta`` as (S, P), and whether it was one vector."""
-        if isinstance(theta, Mapping):
+        if not isinstance(theta, np.ndarray) and isinstance(theta, Mapping):
             if missing := [name for name in self.parameters if name not in theta]:
                 raise InputError(f"No value was given for {', '.join(missing)}.")
             theta = [theta[name] for name in self.parameters]
@@ -259,14 +260,20 @@ class Problem:
 
     def _where_defined(self, theta: Theta, function: Callable[[Floats], Floats]) -> Any:
         rows, single = self.rows(theta)
-        low, high = self.layout.domain
-        inside = (rows >= low) & (rows <= high)
-        if np.count_nonzero(inside) == inside.size:
-            result = function(rows)
-        else:
-            result, defined = np.full(len(rows), -np.inf), inside.all(axis=1)
-            result[defined] = function(rows[defined])
-        return result.item() if single else result
+        if single:  # Python compares a few numbers more quickly than NumPy does.
+            (low, high), values = self._bounds, rows.tolist()[0]
+            defined = all(map(le, low, values)) and all(map(le, values, high))
+            return function(rows).item() if defined else -np.inf
+        inside = (rows >= self.layout.domain[0]) & (rows <= self.layout.domain[1])
+        if inside.all():
+            return function(rows)
+        result, some = np.full(len(rows), -np.inf), inside.all(axis=1)
+        result[some] = function(rows[some])
+        return result
+
+    @cached_property
+    def _bounds(self) -> list[list[float]]:
+        return [end.tolist() for end in self.layout.domain]
 
     @cached_property
     def _rows_at_once(self) -> int:

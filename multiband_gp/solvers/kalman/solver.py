@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -67,14 +67,13 @@ class StateSpaceSolver(Solver):
         size = states.layout.shape[1]
         simple = size <= _MOST_UNROLLED and not len(states.shears) and not len(innovations)
         unrolled = (0.0,) * size if simple else ()
-        job = partial(run_filter, lanes, unrolled, *rows, *states)
-        seconds = len(self.points.time) * (40 + size**2) * 2e-10
-        parallel_for(
-            lambda first, last: job(first, last, result, innovations, NOTHING, NOTHING),
-            batch.size,
-            seconds if together else 4 * seconds,
-            len(lanes),
-        )
+
+        def job(first: int, last: int) -> None:
+            outputs = result, innovations, NOTHING, NOTHING
+            run_filter(lanes, unrolled, *rows, *states, first, last, *outputs)
+
+        seconds = len(self.points.time) * (40 + size**2) * (2e-10 if together else 8e-10)
+        parallel_for(job, batch.size, seconds, len(lanes))
         return result, order
 
     def log_likelihood(self, batch: Batch) -> Floats:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from functools import lru_cache
 from math import comb
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
+from multiband_gp.arrays import Complexes, Floats, Ints
 from multiband_gp.errors import InputError
 from multiband_gp.kernels import Term
 from multiband_gp.solvers.interface import Batch
 
 MAX_STATES = 2_000
+Loading = Floats | Complexes
 _CONSTANT = Term((1.0,))
 
 
@@ -30,7 +31,7 @@ class States(NamedTuple):
 def lay_out(batch: Batch, series_band: Ints) -> States:
     """Each term takes a state for each power of τ and column of its loadings; two if it turns."""
     n_series = len(series_band)
-    blocks: list[tuple[Term, Any, Any]] = []
+    blocks: list[tuple[Term, Loading, Loading]] = []
     for kernel, values, left, right in batch.processes:
         if left.shape[1] != n_series:
             left, right = left[:, series_band], right[:, series_band]
@@ -46,46 +47,42 @@ def lay_out(batch: Batch, series_band: Ints) -> States:
         loading = np.diag(batch.offset_sigma)[None]
         blocks.append((_CONSTANT, loading, loading))
 
-    shapes = tuple(
-        (len(term.coefficients), left.shape[2], term.rate is not None, term.frequency is not None)
-        for term, left, _ in blocks
-    )
-    layout, shears, n_rates, n_frequencies = _structure(shapes)
+    shapes = [
+        (len(powers), left.shape[2], rate is not None, frequency is not None)
+        for (powers, rate, frequency), left, _ in blocks
+    ]
+    layout, shears, n_rates, n_frequencies = _structure(tuple(shapes))
     size = layout.shape[1]
     dynamics = np.empty((batch.size, n_rates + n_frequencies))
     table = np.zeros((batch.size, n_series, 2 * size + 3))
-    table[:, :, -3] = batch.error_scale_squared
-    table[:, :, -2] = batch.jitter_squared
-    table[:, :, -1] = batch.offset
+    # In these views a first index picks a column, which NumPy does much faster than a last.
+    numbers, columns = dynamics.T, table.T
+    columns[-3], columns[-2] = batch.error_scale_squared.T, batch.jitter_squared.T
+    columns[-1] = batch.offset.T
     state, next_rate, next_frequency = 0, 0, n_rates
     for (coefficients, rate, frequency), left, right in blocks:
         if rate is not None:
-            dynamics[:, next_rate] = rate
+            numbers[next_rate] = rate
             next_rate += 1
         if frequency is not None:
-            dynamics[:, next_frequency] = frequency
+            numbers[next_frequency] = frequency
             next_frequency += 1
-        stride = 1 if frequency is None else 2
-        _put(table, size + state, stride, right)
+        stride, left = 1 if frequency is None else 2, left.T
+        _put(columns, size + state, stride, right.T)
         for coefficient in coefficients:
-            _put(table, state, stride, _scale(left, coefficient))
-            state += stride * left.shape[2]
+            is_one = isinstance(coefficient, float) and coefficient == 1
+            _put(columns, state, stride, left if is_one else left * coefficient)
+            state += stride * len(left)
     return States(dynamics, table, layout, shears, n_rates)
 
 
-def _scale(loading: Any, coefficient: Any) -> Any:
-    if isinstance(coefficient, np.ndarray):
-        return loading * coefficient.reshape(-1, 1, 1)
-    return loading if coefficient == 1.0 else loading * coefficient
-
-
-def _put(table: Floats, start: int, stride: int, loading: Any) -> None:
+def _put(columns: Floats, start: int, stride: int, loading: Loading) -> None:
     """A turning pair of states holds a complex number."""
-    stop = start + stride * loading.shape[2]
+    stop = start + stride * len(loading)
     if loading.dtype.kind == "c":
-        table[:, :, start + 1 : stop : 2] = loading.imag
+        columns[start + 1 : stop : 2] = loading.imag
         loading = loading.real
-    table[:, :, start:stop:stride] = loading
+    columns[start:stop:stride] = loading
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,8 @@
 from multiband_gp.solvers.simd.compiled import compiled, inlined
 from multiband_gp.solvers.simd.elementary import cos_sin, decay, inverse_mills_ratio, split
 from multiband_gp.solvers.simd.lanes import (
+    Vector,
+    Width,
     load,
     on_stack,
     reciprocal_above,
@@ -12,6 +14,8 @@ from multiband_gp.solvers.simd.lanes import (
 )
 
 __all__ = [
+    "Vector",
+    "Width",
     "compiled",
     "cos_sin",
     "decay",

@@ -18,7 +18,12 @@ _CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("multiband_gp"))
 _MACHINERY = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 # Fused multiply-adds only: the other fast-math flags would break NaN checks and rounding tricks.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+}
 
 
 def _ingredients(names: Mapping[str, object], seen: set[str]) -> Iterator[bytes]:

@@ -8,12 +8,19 @@ compiled filter serves every kernel and rank. The width is that of the tuple giv
 from __future__ import annotations
 
 import operator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+Width: TypeAlias = tuple[float, ...]
+"""Numba knows a tuple's length when it compiles, so that is how a count is made constant."""
+Vector: TypeAlias = Any
+"""A value of the type ``Lanes``, which exists only in compiled code."""
 
 
 class Lanes(types.Type):
@@ -109,26 +116,24 @@ def square_root(_: Any, value: Any) -> Any:
     return value(value), generate
 
 
-def _define(instruction: str, *operators: Any) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        lanes = left if isinstance(left, Lanes) else right
+def _define(instruction: str, *operators: Callable[..., object]) -> None:
+    """Arithmetic between lanes and numbers. ``overload`` would compile a function for each case."""
 
-        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            vectors = (_broadcast(builder, value, lanes) for value in values)
-            return getattr(builder, instruction)(*vectors, flags=("contract",))
+    class Typing(AbstractTemplate):
+        def generic(self, operands: Any, _: Any) -> Any:
+            for lanes in operands:
+                if isinstance(lanes, Lanes):
+                    return lanes(*(kind if kind == lanes else types.float64 for kind in operands))
+            return None
 
-        operands = (kind if kind == lanes else types.float64 for kind in (left, right))
-        return lanes(*operands), generate
-
-    # Numba wants the same signature here as in the lambda, which cannot have annotations.
-    def choose(left, right):  # type: ignore[no-untyped-def]
-        if isinstance(left, Lanes) or isinstance(right, Lanes):
-            return lambda left, right: apply(left, right)
-        return None
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = (_broadcast(builder, value, signature.return_type) for value in values)
+        return getattr(builder, instruction)(*vectors, flags=("contract",))
 
     for symbol in operators:
-        overload(symbol, jit_options={"forceinline": True})(choose)
+        infer_global(symbol)(Typing)
+        for kinds in (Lanes, Lanes), (Lanes, types.float64), (types.float64, Lanes):
+            lower_builtin(symbol, *kinds)(generate)
 
 
 _define("fadd", operator.add, operator.iadd)
