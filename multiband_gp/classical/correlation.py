@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.data import LightCurve
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
 
 MAX_BINS = 10_000
@@ -40,8 +40,8 @@ def discrete_correlation(
     """
     first = lc.bands[0] if first is None else first
     alone = second in (None, first)
-    max_lag = lc.span / 2 if max_lag is None else max_lag
-    width = max_lag / 40 if width is None else width
+    max_lag = lc.span / 2 if max_lag is None else as_days(max_lag)
+    width = max_lag / 40 if width is None else as_days(width)
     if not (0 < width <= max_lag <= MAX_BINS * width):
         raise InputError(
             f"max_lag ({max_lag:g}) must be from 1 to {MAX_BINS:,} times the width ({width:g}), "

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.classical.periodograms import band_fits, grid_for
 from multiband_gp.data import LightCurve
-from multiband_gp.inference import Interval
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Interval, Result, plain
 from multiband_gp.solvers.scan import Grid
 
 _PEAKS = 12
@@ -19,7 +20,7 @@ _POINTS_IN_A_ZOOM = 120
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PeriodDensity(Printable):
+class PeriodDensity(Result):
     """A density per day at increasing, unevenly spaced periods."""
 
     period: Floats
@@ -30,6 +31,14 @@ class PeriodDensity(Printable):
     @property
     def best_period(self) -> float:
         return float(self.period[self.density.argmax()])
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({"best_period": self.best_period, **vars(self)})
+
+    def plot(self, ax: Canvas | None = None) -> Canvas:
+        from multiband_gp import plots
+
+        return plots.against_period(self, ax)
 
     def table(self) -> Table:
         rows = [("period", f"{self.interval} d"), ("most probable", f"{self.best_period:.8g} d")]
@@ -82,9 +91,9 @@ def _unresolved(height: Floats) -> list[int]:
     padded = np.pad(height, 1, "reflect")
     peaks = np.flatnonzero((height > padded[:-2]) & (height >= padded[2:]))
     fall = 2 * height[peaks] - padded[peaks] - padded[peaks + 2]
-    hope = height[peaks] + fall
-    wanted = (fall > 0.02) & (hope > height.max() - 15)
-    return peaks[wanted][np.argsort(-hope[wanted])][:_PEAKS].tolist()
+    peak_height = height[peaks] + fall
+    wanted = (fall > 0.02) & (peak_height > height.max() - 15)
+    return peaks[wanted][np.argsort(-peak_height[wanted])][:_PEAKS].tolist()
 
 
 def _around(frequency: Floats, peak: int) -> Grid:

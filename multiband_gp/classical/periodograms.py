@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import finufft
 import numpy as np
@@ -14,7 +14,8 @@ from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
 from multiband_gp.inference.periodogram import checked_periods, frequency_grid
 from multiband_gp.model import LightCurveScales
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Result, plain
 from multiband_gp.solvers.scan import Grid
 
 _FEWEST_EPOCHS = 4
@@ -23,7 +24,7 @@ _NO_VARIANCE = 100 * _NUFFT_TOLERANCE
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Power(Printable):
+class Power(Result):
     """A power between 0 and 1 at evenly spaced frequencies, in cycles a day."""
 
     frequency: Floats
@@ -36,6 +37,14 @@ class Power(Printable):
     @property
     def best_period(self) -> float:
         return float(self.period[self.power.argmax()])
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({"best_period": self.best_period, **vars(self)})
+
+    def plot(self, ax: Canvas | None = None) -> Canvas:
+        from multiband_gp import plots
+
+        return plots.against_period(self, ax)
 
     def table(self) -> Table:
         rows = [("highest peak", f"{self.best_period:.6g} d"), ("power", f"{self.power.max():.3f}")]

@@ -11,7 +11,7 @@ from multiband_gp.kernels.periodic import *  # noqa: F403
 from multiband_gp.kernels.scaled import *  # noqa: F403
 from multiband_gp.kernels.tensors import as_tensors, probability, tensorflow
 from multiband_gp.kernels.terms import Term, Value
-from multiband_gp.priors.parameters import parameter, period_parameter, timescale_parameter
+from multiband_gp.priors import parameter, period_parameter, timescale_parameter
 
 __all__ = [
     "Foreign",

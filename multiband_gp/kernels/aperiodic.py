@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
 
 from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.terms import Term, Value
-from multiband_gp.priors import LogNormal, Uniform
-from multiband_gp.priors.parameters import parameter, timescale_parameter
+from multiband_gp.priors import Given, LogNormal, Uniform, parameter, timescale_parameter
 
 __all__ = [
     "DRW",
@@ -24,7 +22,7 @@ __all__ = [
 
 @dataclass(frozen=True)
 class _Decaying(Kernel):
-    timescale: Any = timescale_parameter()
+    timescale: Given = timescale_parameter()
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class BendingPowerLaw(_Decaying):
     past the bend it falls no faster than f⁻⁴, so a slope above 4 is only a mean.
     """
 
-    slope: Any = parameter(lambda _: Uniform(1.0, 5.0), high=5.0)
+    slope: Given = parameter(lambda _: Uniform(1.0, 5.0), high=5.0)
 
     def terms(self, /, timescale: Value, slope: Value) -> list[Term]:
         poles = (1.0, 2.0, 12.0, 72.0)
@@ -98,7 +96,7 @@ class SquaredExponential(_Decaying):
 class RationalQuadratic(_Decaying):
     """(1 + r² / (2 ``alpha``))^−``alpha``."""
 
-    alpha: Any = parameter(lambda _: LogNormal(1.0, 2.0))
+    alpha: Given = parameter(lambda _: LogNormal(1.0, 2.0))
 
     def covariance(self, tau: Value, xp: ModuleType, /, timescale: Value, alpha: Value) -> Value:
         return xp.exp(-alpha * xp.log1p(tau**2 * (0.5 / (alpha * timescale**2))))
@@ -108,7 +106,7 @@ class RationalQuadratic(_Decaying):
 class StretchedExponential(_Decaying):
     """exp(−r^``gamma``), a covariance for 0 < gamma ≤ 2."""
 
-    gamma: Any = parameter(lambda _: Uniform(0.1, 2.0), high=2.0)
+    gamma: Given = parameter(lambda _: Uniform(0.1, 2.0), high=2.0)
 
     def covariance(self, tau: Value, xp: ModuleType, /, timescale: Value, gamma: Value) -> Value:
         # Zero lag is kept out of the power, where the value and the gradient are undefined.

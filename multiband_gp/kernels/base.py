@@ -14,7 +14,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
 from multiband_gp.kernels.terms import Term, Value, half_power_frequency
-from multiband_gp.priors.parameters import Parameter, Parametrised, Prior
+from multiband_gp.priors import Parameter, Parametrised, Prior
 
 
 @dataclass(frozen=True)

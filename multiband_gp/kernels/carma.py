@@ -13,7 +13,6 @@ from functools import partial
 from math import pi, prod
 from numbers import Integral
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +21,7 @@ from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
 from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.terms import Term, Value
-from multiband_gp.priors import LogNormal, Prior
-from multiband_gp.priors.parameters import Parameter, Role, Scales, parameter
+from multiband_gp.priors import Given, LogNormal, Parameter, Prior, Role, Scales, parameter
 
 __all__ = ["CARMA", "DHO"]
 
@@ -120,9 +118,9 @@ class DHO(_Rational):
         ma_timescale: T_ma, below which the driving noise is no longer white. 0 gives ``SHO``.
     """
 
-    timescale: Any = parameter(partial(_timescale_prior, 0.5), role=Role.TIMESCALE)
-    damping: Any = parameter(_damping_prior)
-    ma_timescale: Any = parameter(
+    timescale: Given = parameter(partial(_timescale_prior, 0.5), role=Role.TIMESCALE)
+    damping: Given = parameter(_damping_prior)
+    ma_timescale: Given = parameter(
         partial(_timescale_prior, 0.25), role=Role.TIMESCALE, low_allowed=True
     )
     _order = 2
@@ -139,8 +137,8 @@ class CARMA(_Rational):
 
     p: int = 2
     q: int = 0
-    ar: Sequence[Any] | None = None
-    ma: Sequence[Any] | None = None
+    ar: Sequence[Given] | None = None
+    ma: Sequence[Given] | None = None
 
     def __post_init__(self) -> None:
         whole = isinstance(self.p, Integral) and isinstance(self.q, Integral)

@@ -15,7 +15,7 @@ from multiband_gp.errors import InputError
 from multiband_gp.kernels.base import Kernel, Pair
 from multiband_gp.kernels.tensors import as_tensors, tensorflow
 from multiband_gp.kernels.terms import Value
-from multiband_gp.priors.parameters import Parameter
+from multiband_gp.priors import Parameter
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -21,9 +21,7 @@ from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.foreign import Foreign
 from multiband_gp.kernels.tensors import as_tensors, gpflow, probability
 from multiband_gp.kernels.terms import Term, Value
-from multiband_gp.priors import Prior
-from multiband_gp.priors.parameters import Parameter, Role, Scales, parameter
-from multiband_gp.priors.tabulated import Tabulated
+from multiband_gp.priors import Parameter, Prior, Role, Scales, Tabulated, parameter
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from math import factorial, pi
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
 from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.terms import Term, Value
-from multiband_gp.priors import LogNormal, LogUniform
-from multiband_gp.priors.parameters import parameter, period_parameter
+from multiband_gp.priors import Given, LogNormal, LogUniform, parameter, period_parameter
 
 __all__ = ["QPO", "SHO", "Cosine", "Periodic"]
 
@@ -24,7 +22,7 @@ _NEARLY_CRITICAL = 2e-4
 class Cosine(Kernel):
     """cos(2πτ / ``period``): a sinusoid of Gaussian amplitude and any phase."""
 
-    period: Any = period_parameter()
+    period: Given = period_parameter()
 
     def covariance(self, tau: Value, xp: ModuleType, /, period: Value) -> Value:
         return xp.cos(tau * (2 * pi / period))
@@ -40,8 +38,8 @@ class QPO(Kernel):
     This is ``DRW * Cosine`` with the damping time counted in periods.
     """
 
-    period: Any = period_parameter()
-    coherence: Any = parameter(lambda _: LogUniform(1.0, 100.0))
+    period: Given = period_parameter()
+    coherence: Given = parameter(lambda _: LogUniform(1.0, 100.0))
 
     def covariance(self, tau: Value, xp: ModuleType, /, period: Value, coherence: Value) -> Value:
         return xp.exp(-tau / (coherence * period)) * xp.cos(tau * (2 * pi / period))
@@ -54,8 +52,8 @@ class QPO(Kernel):
 class Periodic(Kernel):
     """exp(−2 sin²(πτ / ``period``) / smoothness²): any shape that repeats exactly."""
 
-    period: Any = period_parameter()
-    smoothness: Any = parameter(lambda _: LogNormal(1.0, 0.7))
+    period: Given = period_parameter()
+    smoothness: Given = parameter(lambda _: LogNormal(1.0, 0.7))
 
     def covariance(self, tau: Value, xp: ModuleType, /, period: Value, smoothness: Value) -> Value:
         return xp.exp(-2 * (xp.sin(tau * (pi / period)) / smoothness) ** 2)
@@ -68,8 +66,8 @@ class SHO(Kernel):
     Its spectrum is ∝ 1 / ((ω² − ω₀²)² + ω²ω₀² / quality²), with ω₀ = 2π / period.
     """
 
-    period: Any = period_parameter()
-    quality: Any = parameter(lambda _: LogUniform(0.6, 100.0))
+    period: Given = period_parameter()
+    quality: Given = parameter(lambda _: LogUniform(0.6, 100.0))
 
     def covariance(self, tau: Value, xp: ModuleType, /, period: Value, quality: Value) -> Value:
         x = tau * (pi / (period * quality))

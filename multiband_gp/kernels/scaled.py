@@ -8,15 +8,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
 from multiband_gp.errors import InputError
 from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.terms import Term, Value
-from multiband_gp.priors import LogNormal
-from multiband_gp.priors.parameters import Parameter, Role, parameter
+from multiband_gp.priors import Given, LogNormal, Parameter, Role, parameter
 
 __all__ = ["Driven", "Scaled"]
 
@@ -26,8 +24,8 @@ class Scaled(Kernel):
     """sigma² · ``kernel``."""
 
     kernel: Kernel = field()
-    sigma: Any = parameter(
-        lambda scales: LogNormal(np.median(scales.band_scatter), 1.3), role=Role.AMPLITUDE
+    sigma: Given = parameter(
+        lambda scales: LogNormal(float(np.median(scales.band_scatter)), 1.3), role=Role.AMPLITUDE
     )
 
     def __post_init__(self) -> None:
@@ -59,7 +57,7 @@ class Driven(Scaled):
     sigma² a day, whatever its timescale.
     """
 
-    sigma: Any = parameter(
+    sigma: Given = parameter(
         lambda scales: LogNormal(
             np.median(scales.band_scatter) / (scales.cadence * scales.span) ** 0.25, 1.5
         ),

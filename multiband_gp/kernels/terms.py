@@ -75,7 +75,7 @@ def half_power_frequency(terms: list[Term]) -> Floats:
     low, high = np.min(poles, axis=0) / 100, np.max(poles, axis=0) * 1e4
     for _ in range(5):  # Each pass narrows the bracket 64 times, in the logarithm.
         grid = np.geomspace(low * np.ones_like(half), high * np.ones_like(half), 65)
-        above = sum(term.psd(grid[:-1]) for term in terms) > half
+        above = np.greater(sum(term.psd(grid[:-1]) for term in terms), half)
         last = (63 - np.argmax(above[::-1], axis=0))[None]
         low, high = (np.take_along_axis(grid, last + step, 0)[0] for step in (0, 1))
     return np.sqrt(low * high)

@@ -1,8 +1,9 @@
 """ICM, Model, and the Problem that binds them to a light curve."""
 
 from multiband_gp.model.coregion import BoundICM
-from multiband_gp.model.description import ICM, LMC, Covariance, Model, require_model
+from multiband_gp.model.description import Model, require_model
 from multiband_gp.model.foreign import ForeignProblem
+from multiband_gp.model.icm import ICM, LMC, Covariance
 from multiband_gp.model.layout import FARTHEST, Block, Slot
 from multiband_gp.model.marginal import Marginal, PeriodAxis
 from multiband_gp.model.mean import BoundSignal, BoundWaves

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.model.description import ICM
+from multiband_gp.kernels import Value
+from multiband_gp.model.icm import ICM
 from multiband_gp.model.layout import Layout, Slot
-from multiband_gp.priors import Prior
-from multiband_gp.priors.joint import BandAmplitudes, JointPrior, Loadings
-from multiband_gp.priors.parameters import Parameter, Role
+from multiband_gp.priors import BandAmplitudes, JointPrior, Loadings, Parameter, Prior, Role
 from multiband_gp.solvers import Process
 
 
@@ -76,10 +73,12 @@ class BoundICM:
         count = sum(slot.columns.stop - slot.columns.start for slot in slots if slot.columns)
         return max(count - self.n_bands * (self.n_bands + 1) // 2, 0)
 
-    def values(self, theta: Floats) -> list[Any]:
+    def values(self, theta: Floats) -> list[Value]:
         """The kernel's parameters, each (S,) or a scalar."""
         if len(theta) == 1:  # Arithmetic on floats is far quicker than on arrays of one.
-            return [fixed.item() if at is None else theta.item(at.start) for at, fixed in self._values]
+            return [
+                fixed.item() if at is None else theta.item(at.start) for at, fixed in self._values
+            ]
         return [slot(theta)[:, 0] for slot in self._values]
 
     def W(self, theta: Floats) -> Floats:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from multiband_gp.data import LightCurve
 from multiband_gp.kernels import Kernel
 from multiband_gp.kernels.foreign import Foreign
-from multiband_gp.model.description import LMC, Model
+from multiband_gp.model.icm import LMC
 from multiband_gp.model.problem import Problem
 from multiband_gp.solvers import GeneralSolver, Observations, Process, Solver
+
+if TYPE_CHECKING:
+    from multiband_gp.model.description import Model
 
 
 class ForeignProblem(Problem):

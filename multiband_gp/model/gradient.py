@@ -60,7 +60,7 @@ class Gradient:
             np.square(problem.error_scale(rows)),
             np.square(problem.jitter(rows)),
             problem.offset(rows),
-            self._signals(row),
+            total_mean(problem.signals, row, problem.epochs) if problem.signals else None,
             problem.lag(row),
         )
         value, changes, by_value = problem.solver.linearise(batch)
@@ -68,8 +68,11 @@ class Gradient:
             return value, np.zeros(size)
         difference = changes[1 : size + 1] - changes[size + 1 :]
         if len(columns := self.signal_columns):
-            up, down = self._signals(rows[1 + columns]), self._signals(rows[1 + size + columns])
-            difference[columns] += np.subtract(down, up) @ by_value  # type: ignore[arg-type]
+            up, down = (
+                total_mean(problem.signals, rows[first + columns], problem.epochs)
+                for first in (1, 1 + size)
+            )
+            difference[columns] += (down - up) @ by_value
         if len(columns := self._lag):
             # A lag reorders the points, so it is differenced through the whole likelihood.
             up, down = (
@@ -78,7 +81,3 @@ class Gradient:
             )
             difference[columns] = up - down
         return value, difference / (2 * steps)
-
-    def _signals(self, rows: Floats) -> Floats | None:
-        signals = self._problem.signals
-        return total_mean(signals, rows, self._problem.epochs) if signals else None

@@ -11,8 +11,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.model.coregion import BoundICM, tie
 from multiband_gp.model.layout import Layout
-from multiband_gp.priors import Normal
-from multiband_gp.priors.parameters import Parameter, Role
+from multiband_gp.priors import Normal, Parameter, Role
 from multiband_gp.signals import Epochs, Signal, Wave, Waves
 
 

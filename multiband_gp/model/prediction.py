@@ -12,11 +12,11 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
 from multiband_gp.model.coregion import BoundICM
-from multiband_gp.model.description import Model
 from multiband_gp.signals import Epochs
 from multiband_gp.solvers import Batch, Observations, Process, Targets
 
 if TYPE_CHECKING:
+    from multiband_gp.model.description import Model
     from multiband_gp.model.problem import Problem
 
 Part: TypeAlias = str | Sequence[int]
@@ -124,11 +124,11 @@ def _latents(
     loadings = term.W(row)[0]
     if term.kappa_slot is not None:
         loadings = np.hstack([loadings, np.diag(np.sqrt(term.kappa_slot(row)[0]))])
-    one, zeros = np.ones((1, 1)), np.zeros(len(moments))
+    one = np.ones((1, 1))
     process = Process(term.kernel, term.values(row), one[None], one[None])
-    points = Observations(moments, zeros, zeros, zeros.astype(int), np.zeros(1, int))
+    points = _exact_points(moments)
     batch = Batch(1, [process], one, 0 * one, 0 * one)
-    first = problem.solver_for(Observations(*(column[:1] for column in points)), [process])
+    first = problem.solver_for(_exact_points(moments[:1]), [process])
     variance = 1 / first.innovations(batch)[1][0, 1]
     for nugget in _NUGGETS:
         noisy = batch._replace(jitter_squared=nugget * variance * one)
@@ -136,3 +136,8 @@ def _latents(
             break
     draws = factor.colour(random.standard_normal((len(moments), count * loadings.shape[1])))
     return list(zip(loadings.T, np.split(draws, loadings.shape[1], axis=1), strict=True))
+
+
+def _exact_points(time: Floats) -> Observations:
+    zeros = np.zeros(len(time))
+    return Observations(time, zeros, zeros, zeros.astype(int), np.zeros(1, int))

@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from operator import le
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,6 @@ from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.model import prediction, series
 from multiband_gp.model.coregion import BoundICM
-from multiband_gp.model.description import Model
 from multiband_gp.model.gradient import Gradient
 from multiband_gp.model.layout import Layout, Slot
 from multiband_gp.model.limits import thresholds
@@ -26,9 +25,7 @@ from multiband_gp.model.mean import BoundSignal, BoundWaves, total_mean
 from multiband_gp.model.prediction import Part, Prediction
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.model.surrogates import FINEST_LEVEL, coarsest_level, surrogate_kernel
-from multiband_gp.priors import Prior
-from multiband_gp.priors.joint import JointPrior
-from multiband_gp.priors.parameters import Parameter, Role, Scales
+from multiband_gp.priors import JointPrior, Normal, Parameter, Prior, Role, Scales
 from multiband_gp.seeds import Seed
 from multiband_gp.signals import Epochs, Waves
 from multiband_gp.solvers import (
@@ -41,6 +38,9 @@ from multiband_gp.solvers import (
     Solver,
     choose_solver,
 )
+
+if TYPE_CHECKING:
+    from multiband_gp.model.description import Model
 
 Theta = ArrayLike | Mapping[str, float]
 
@@ -102,7 +102,7 @@ class Problem:
             time = limits.time - self.middle
             self.limits = Observations(time, level, error**2, limits.series_index, lc.series_band)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """Default priors are functions, which do not pickle, and binding is done with them."""
         layout = copy(self.layout)
         layout.blocks = [
@@ -242,11 +242,11 @@ class Problem:
         theta = self.layout.from_normal(ndtri(rows))
         return theta[0] if single else theta
 
-    def log_prior(self, theta: Theta) -> Any:
+    def log_prior(self, theta: Theta) -> float | Floats:
         """The prior's log density in natural units; (P,) gives a float, (S, P) gives (S,)."""
         return self._where_defined(theta, self.layout.log_prior)
 
-    def log_likelihood(self, theta: Theta) -> Any:
+    def log_likelihood(self, theta: Theta) -> float | Floats:
         """(P,) gives a float, (S, P) gives (S,). It is −inf where the model is undefined."""
         return self._where_defined(theta, self.evaluate)
 
@@ -258,7 +258,7 @@ class Problem:
     def _gradient(self) -> Gradient:
         return Gradient(self)
 
-    def _where_defined(self, theta: Theta, function: Callable[[Floats], Floats]) -> Any:
+    def _where_defined(self, theta: Theta, function: Callable[[Floats], Floats]) -> float | Floats:
         rows, single = self.rows(theta)
         if single:  # Python compares a few numbers more quickly than NumPy does.
             (low, high), values = self._bounds, rows.tolist()[0]
@@ -304,8 +304,8 @@ class Problem:
     def offset_sigma(self) -> Floats | None:
         """(series,) the prior width of offsets that can be integrated out."""
         for block in self.layout.blocks:
-            if block.linear and block.columns == self.offset.columns:
-                return block.prior.sigma * np.ones(len(self.lc.series))  # type: ignore[union-attr]
+            if isinstance(block.prior, Normal) and block.columns == self.offset.columns:
+                return block.prior.sigma * np.ones(len(self.lc.series))
         return None
 
     def batch(self, theta: Floats, integrated: bool = False) -> Batch:

@@ -2,34 +2,47 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.model.description import Model
 from multiband_gp.model.layout import Layout, Slot
 from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.priors import HalfCauchy, LogNormal, Normal
-from multiband_gp.priors.joint import WhiteNoise
-from multiband_gp.priors.parameters import Parameter, Role
+from multiband_gp.priors import (
+    Given,
+    HalfCauchy,
+    JointPrior,
+    LogNormal,
+    Normal,
+    Parameter,
+    Prior,
+    Role,
+    Scales,
+    WhiteNoise,
+)
+
+if TYPE_CHECKING:
+    from multiband_gp.model.description import Model
 
 OWNER = "series"
 
 
-def _is(given: Any, word: str) -> bool:
+def _is(given: Given, word: str) -> bool:
     return isinstance(given, str) and given == word
 
 
-def _free(given: Any) -> bool:
+def _free(given: Given) -> bool:
     return given is None or _is(given, "free")
 
 
 def add_offset(model: Model, lc: LightCurve, layout: Layout, scales: LightCurveScales) -> Slot:
     given = scales.series_mean if _is(model.offset, "mean") else model.offset
 
-    def default(_: Any) -> Normal:
+    def default(_: Scales) -> Normal:
         return Normal(scales.series_mean, 10 * scales.band_scatter[lc.series_band])
 
     declared = Parameter("offset", given, default, low=-np.inf, per_band=True, role=Role.LINEAR)
@@ -41,7 +54,9 @@ def add_white_noise(
 ) -> tuple[Slot, Slot]:
     """The slots of the error scale and of the jitter."""
 
-    def declare(name: str, given: Any, default: Any) -> Parameter:
+    def declare(
+        name: str, given: Given, default: Callable[[Scales], Prior | JointPrior]
+    ) -> Parameter:
         return Parameter(
             name, given, default, per_band=True, low_allowed=True, role=Role.WHITE_NOISE
         )
@@ -60,7 +75,7 @@ def add_white_noise(
     return layout.add(scale, OWNER, lc.series), layout.add(jitter, OWNER, lc.series)
 
 
-def refuse_exact_repeats(lc: LightCurve, noise: Any, rank: int) -> None:
+def refuse_exact_repeats(lc: LightCurve, noise: Floats, rank: int) -> None:
     """Refuse noiseless points at one time that outnumber what the model can vary there."""
     exact = np.flatnonzero(noise == 0)
     time, band = lc.time[exact], lc.band_index[exact]

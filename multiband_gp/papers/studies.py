@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.classical import Power
-from multiband_gp.classical.periodograms import grid_for, joint_power
+from multiband_gp.classical import Power, grid_for, joint_power
 from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.inference import Posterior

@@ -10,10 +10,11 @@ from multiband_gp.plots.episodes import forecast, period_map, switching
 from multiband_gp.plots.matrices import coregionalisation
 from multiband_gp.plots.posteriors import corner
 from multiband_gp.plots.rank_figure import ranks
-from multiband_gp.plots.spectra import psd
+from multiband_gp.plots.spectra import against_period, psd
 from multiband_gp.plots.style import band_colour, new_figure, plain, styled, unshown
 
 __all__ = [
+    "against_period",
     "band_colour",
     "bands",
     "coregionalisation",

@@ -9,11 +9,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from multiband_gp.arrays import Floats
+from multiband_gp.classical import PeriodDensity, Power
 from multiband_gp.data import UNNAMED_BAND
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Posterior
+from multiband_gp.inference import Inferred
 from multiband_gp.plots.style import band_colours, panels, plain
-from multiband_gp.results import Canvas, Result
+from multiband_gp.results import Canvas
 from multiband_gp.spectral import (
     BinnedSpectrum,
     Conditioned,
@@ -29,7 +30,7 @@ _DECADES = 9
 
 
 def psd(
-    result: Result | Posterior | HasSpectrum,
+    result: Inferred | HasSpectrum | Spectra | BinnedSpectrum,
     ax: Canvas | None = None,
     *,
     bands: Sequence[str] | None = None,
@@ -84,6 +85,22 @@ def psd(
     return drawn
 
 
+def against_period(found: Power | PeriodDensity, ax: Canvas | None = None) -> Canvas:
+    """A classical periodogram, a window function or the density of a period."""
+    drawn, ((axes,),) = panels(ax, (1, 1), (7.0, 3.2))
+    if isinstance(found, Power):
+        axes.plot(found.period, found.power, color="0.2", lw=0.8)
+        axes.set(xscale="log", ylabel="power")
+    else:
+        shown = np.flatnonzero(found.density > found.density.max() / 10**3)
+        near = slice(max(shown[0] - 1, 0), shown[-1] + 2)
+        axes.plot(found.period[near], found.density[near], color="0.2", lw=0.8)
+        axes.set(ylabel="probability per day")
+    axes.set(xlabel="period (days)", ylim=(0, None))
+    axes.margins(x=0)
+    return drawn
+
+
 def _binned(found: BinnedSpectrum, ax: Canvas | None, chosen: list[int]) -> Canvas:
     colours, first = band_colours(found.bands), found.bands.index(found.reference)
     if isinstance(ax, Axes):
@@ -101,16 +118,11 @@ def _binned(found: BinnedSpectrum, ax: Canvas | None, chosen: list[int]) -> Canv
             for axes in column[1:]:
                 axes.set_axis_off()
         else:
-            for axes, name in zip(column[1:], ("coherence", "time_lag"), strict=True):
-                _steps(axes, found, getattr(found, name), band, colours[band])
-                if found.model is not None:
-                    _curve(
-                        axes,
-                        found.model.frequency,
-                        getattr(found.model, name),
-                        (first, band),
-                        "0.2",
-                    )
+            _steps(column[1], found, found.coherence, band, colours[band])
+            _steps(column[2], found, found.time_lag, band, colours[band])
+            if (model := found.model) is not None:
+                _curve(column[1], model.frequency, model.coherence, (first, band), "0.2")
+                _curve(column[2], model.frequency, model.time_lag, (first, band), "0.2")
             column[1].set(ylim=(-0.03, 1.05), ylabel=plain(f"coherence with {found.reference}"))
             _lag_scale(column[2], found, band)
         lowest = column[0 if band == first else -1]
@@ -127,7 +139,12 @@ def _binned_power(axes: Axes, found: BinnedSpectrum, band: int, colour: str) -> 
     periodogram, floor = found.periodogram[:, band], found.noise_floor[band]
     axes.plot(found.periodogram_frequency, periodogram, color="0.7", lw=0.7, label="periodogram")
     axes.axhline(floor, color="0.3", lw=0.8, ls="--", label="white noise")
-    heights = [periodogram, [floor], found.power.high[:, band], found.power.median[:, band]]
+    heights = [
+        periodogram,
+        np.array([floor]),
+        found.power.high[:, band],
+        found.power.median[:, band],
+    ]
     if found.model is not None:
         _curve(axes, found.model.frequency, found.model.power, (band,), "0.2").set_label("model")
         # A line is as high as it would make the bin that holds it.
@@ -150,8 +167,8 @@ def _steps(
     shade = [(colour, 0.3 if each else 0.1) for each in strong]
     axes.bar(left, high - low, right - left, low, align="edge", color=shade, lw=0)
     axes.set_xscale("log")
-    styles = ["-" if each else ":" for each in strong]
-    return axes.hlines(median, left, right, color=colour, lw=1.6, linestyles=styles, zorder=3)
+    axes.hlines(median[~strong], left[~strong], right[~strong], colour, ":", lw=1.6, zorder=3)
+    return axes.hlines(median[strong], left[strong], right[strong], colour, lw=1.6, zorder=3)
 
 
 def _lag_scale(axes: Axes, found: BinnedSpectrum, band: int) -> None:

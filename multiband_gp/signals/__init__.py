@@ -1,6 +1,6 @@
 """Deterministic parts of a model's mean. Add them, then give the result to ``Model``."""
 
-from multiband_gp.priors.parameters import parameter, period_parameter
+from multiband_gp.priors import parameter, period_parameter
 from multiband_gp.signals import library
 from multiband_gp.signals.base import Epochs, Signal, SignalSum, Wave, Waves
 from multiband_gp.signals.function import Function

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from multiband_gp.arrays import Floats, Ints
-from multiband_gp.priors.parameters import Parametrised, Scales
+from multiband_gp.arrays import Complexes, Floats, Ints
+from multiband_gp.kernels import Value
+from multiband_gp.priors import Parametrised, Scales
 
 
 class Epochs(NamedTuple):
@@ -38,7 +39,7 @@ class Signal(Parametrised):
     def has_period(self) -> bool:
         return any(declared.is_period for declared in self.parameters)
 
-    def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
+    def mean(self, epochs: Epochs, /, *values: Value) -> Floats:
         """The signal, (S, N). Values come in the order of the fields: (S, 1), or (S, bands)."""
         raise NotImplementedError
 
@@ -69,9 +70,9 @@ class SignalSum(Signal):
 class Wave(NamedTuple):
     """Σᵣ aᵣ Re(w) + bᵣ Im(w), with w = loading[band, r] · exp(2πi · frequency · t)."""
 
-    frequency: Any
+    frequency: Floats
     """(S,) cycles a day."""
-    loading: Any
+    loading: Floats | Complexes
     """(S, bands, R), real or complex."""
 
     def columns(self, time: Floats, band: Ints) -> Floats:
@@ -89,7 +90,7 @@ class Waves(Signal):
         """Whether the loadings are multiplied by the first ICM's colours, as for ``W="tied"``."""
         return False
 
-    def waves(self, scales: Scales, /, *values: Any) -> list[Wave]:
+    def waves(self, scales: Scales, /, *values: Value) -> list[Wave]:
         raise NotImplementedError
 
     def coefficients(self, bands: tuple[str, ...], scales: Scales) -> dict[str, float]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from inspect import signature
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import InputError
-from multiband_gp.priors.parameters import Parameter, Role
+from multiband_gp.priors import Given, Parameter, Role
 from multiband_gp.signals.base import Epochs, Signal
 
 
@@ -25,17 +25,17 @@ class Function(Signal):
     searched over all its modes.
     """
 
-    function: Callable[..., Any]
+    function: Callable[..., ArrayLike]
     declared: tuple[Parameter, ...]
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., ArrayLike],
         /,
         *,
         per_band: str | Iterable[str] = (),
         nuisance: bool = False,
-        **parameters: Any,
+        **parameters: Given,
     ) -> None:
         names = [per_band] if isinstance(per_band, str) else list(per_band)
         if strange := [name for name in names if name not in parameters]:
@@ -68,7 +68,7 @@ class Function(Signal):
     def parameters(self) -> tuple[Parameter, ...]:
         return self.declared
 
-    def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
+    def mean(self, epochs: Epochs, /, *values: Floats) -> Floats:
         arguments = {
             declared.name: value[:, epochs.band] if declared.per_band else value
             for declared, value in zip(self.declared, values, strict=True)
@@ -77,5 +77,5 @@ class Function(Signal):
         return np.broadcast_to(np.asarray(self.function(epochs.time, **arguments), float), shape)
 
     def __str__(self) -> str:
-        given = "".join(f", {declared.name}={declared.given}" for declared in self.declared)
+        given = "".join(f", {declared.name}={declared.given!s}" for declared in self.declared)
         return f"Function({getattr(self.function, '__name__', self.function)}{given})"

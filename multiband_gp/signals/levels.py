@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
+from multiband_gp.priors import Scales
 
 
 def holds_magnitudes(lc: LightCurve) -> bool:
@@ -26,5 +27,11 @@ def _by_band(lc: LightCurve) -> list[Floats]:
     return [lc.value[lc.band_index == band] for band in range(len(lc.bands))]
 
 
-def light_curve_of(scales: Any) -> LightCurve:
+@runtime_checkable
+class _HasLightCurve(Protocol):
+    lc: LightCurve
+
+
+def light_curve_of(scales: Scales) -> LightCurve:
+    assert isinstance(scales, _HasLightCurve)
     return scales.lc

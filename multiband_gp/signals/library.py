@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from multiband_gp.arrays import Floats
+from multiband_gp.data import as_days
 from multiband_gp.errors import InputError
-from multiband_gp.priors import HalfNormal, LogNormal, Normal, Uniform
-from multiband_gp.priors.joint import RELATIVE_AMPLITUDE
-from multiband_gp.priors.parameters import Role, Scales, parameter, period_parameter
+from multiband_gp.priors import (
+    RELATIVE_AMPLITUDE,
+    Given,
+    HalfNormal,
+    LogNormal,
+    Normal,
+    Role,
+    Scales,
+    Uniform,
+    parameter,
+    period_parameter,
+)
 from multiband_gp.signals.base import Epochs, Signal, Wave, Waves
 
 __all__ = ["Sine", "Sinusoid", "Trend", "Waveform"]
@@ -22,7 +33,7 @@ MAX_HARMONICS = 50
 
 @dataclass(frozen=True)
 class _Harmonic(Waves):
-    period: Any = period_parameter()
+    period: Given = period_parameter()
     harmonics: int = 1
 
     def __post_init__(self) -> None:
@@ -46,14 +57,14 @@ class Sinusoid(_Harmonic):
     defaults to the band's scatter.
     """
 
-    sigma: Any = None
+    sigma: Sequence[float] | Floats | float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.sigma is not None:
-            Normal(0.0, self.sigma)
+            Normal(0.0, np.asarray(self.sigma))
 
-    def waves(self, scales: Scales, /, period: Any) -> list[Wave]:
+    def waves(self, scales: Scales, /, period: Floats) -> list[Wave]:
         each_band = np.eye(len(scales.band_scatter))[None]
         return [Wave(order / period[:, 0], each_band) for order in self._orders]
 
@@ -80,13 +91,13 @@ class Waveform(_Harmonic):
     """
 
     harmonics: int = 3
-    amplitude: Any = parameter(lambda _: RELATIVE_AMPLITUDE, role=Role.AMPLITUDE)
-    overtone: Any = parameter(lambda _: HalfNormal(0.3), low_allowed=True)
-    chromaticity: Any = parameter(
+    amplitude: Given = parameter(lambda _: RELATIVE_AMPLITUDE, role=Role.AMPLITUDE)
+    overtone: Given = parameter(lambda _: HalfNormal(0.3), low_allowed=True)
+    chromaticity: Given = parameter(
         lambda scales: LogNormal(0.1, 1.0) if len(scales.band_scatter) > 1 else 0.0,
         low_allowed=True,
     )
-    size: Any = None
+    size: ArrayLike | str | None = None
     prior_widths = ("amplitude", "overtone", "chromaticity")
 
     @property
@@ -94,10 +105,16 @@ class Waveform(_Harmonic):
         return isinstance(self.size, str) and self.size == "tied"
 
     def waves(
-        self, scales: Scales, /, period: Any, amplitude: Any, overtone: Any, chromaticity: Any
+        self,
+        scales: Scales,
+        /,
+        period: Floats,
+        amplitude: Floats,
+        overtone: Floats,
+        chromaticity: Floats,
     ) -> list[Wave]:
         size = scales.band_scatter if self.size is None else 1.0 if self.is_tied else self.size
-        shared = (amplitude * size * np.ones_like(scales.band_scatter))[:, :, None]
+        shared = (amplitude * np.asarray(size) * np.ones_like(scales.band_scatter))[:, :, None]
         differences = shared * chromaticity[:, :, None] * _colours(shared.shape[1])
         loadings = [np.concatenate([shared, differences], axis=2)]
         loadings += [shared * overtone[:, :, None] ** power for power in range(1, self.harmonics)]
@@ -122,17 +139,21 @@ class Sine(Signal):
     middle of the light curve.
     """
 
-    period: Any = period_parameter()
-    amplitude: Any = parameter(
+    period: Given = period_parameter()
+    amplitude: Given = parameter(
         lambda scales: LogNormal(0.5 * scales.band_scatter, 1.3),
         low=-np.inf,
         per_band=True,
         role=Role.AMPLITUDE,
     )
-    phase: Any = parameter(lambda _: Uniform(0.0, 2 * np.pi), low=-np.inf)
+    phase: Given = parameter(lambda _: Uniform(0.0, 2 * np.pi), low=-np.inf)
     epoch: float | None = None
 
-    def mean(self, epochs: Epochs, /, period: Any, amplitude: Any, phase: Any) -> Floats:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "epoch", as_days(self.epoch))
+
+    def mean(self, epochs: Epochs, /, period: Floats, amplitude: Floats, phase: Floats) -> Floats:
         time = epochs.time if self.epoch is None else epochs.time + (epochs.middle - self.epoch)
         return amplitude[:, epochs.band] * np.sin(time * (2 * np.pi / period) + phase)
 
@@ -141,11 +162,11 @@ class Sine(Signal):
 class Trend(Signal):
     """gradient[band] · t, with the gradient per day."""
 
-    gradient: Any = parameter(
+    gradient: Given = parameter(
         lambda scales: Normal(0.0, 3 * scales.band_scatter / scales.span),
         low=-np.inf,
         per_band=True,
     )
 
-    def mean(self, epochs: Epochs, /, gradient: Any) -> Floats:
+    def mean(self, epochs: Epochs, /, gradient: Floats) -> Floats:
         return gradient[:, epochs.band] * epochs.time

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import MAG_PER_LN_FLUX
-from multiband_gp.priors import LogUniform, Normal, Uniform
-from multiband_gp.priors.joint import BandAmplitudes
-from multiband_gp.priors.parameters import Role, Scales, parameter, period_parameter
+from multiband_gp.kernels import Value
+from multiband_gp.priors import (
+    BandAmplitudes,
+    Given,
+    LogUniform,
+    Normal,
+    Role,
+    Scales,
+    Uniform,
+    parameter,
+    period_parameter,
+)
 from multiband_gp.signals.base import Epochs, Signal
 from multiband_gp.signals.levels import holds_magnitudes, light_curve_of, mean_flux
 
@@ -19,11 +27,11 @@ _HIGHEST_ECCENTRICITY = 0.99
 _FASTEST = 0.999
 
 
-def _angle() -> Any:
+def _angle() -> Given:
     return parameter(lambda _: Uniform(0.0, 2 * np.pi), low=-np.inf)
 
 
-def _flux(scales: Scales) -> Any:
+def _flux(scales: Scales) -> Value:
     lc = light_curve_of(scales)
     return 0.0 if holds_magnitudes(lc) else mean_flux(lc)
 
@@ -66,19 +74,19 @@ class DopplerBoost(Signal):
         flux: each band's unbeamed flux, or 0 for magnitudes. It follows the data by default.
     """
 
-    period: Any = period_parameter()
-    velocity: Any = parameter(lambda _: LogUniform(0.002, 0.2), high=1.0, low_allowed=True)
-    eccentricity: Any = parameter(
+    period: Given = period_parameter()
+    velocity: Given = parameter(lambda _: LogUniform(0.002, 0.2), high=1.0, low_allowed=True)
+    eccentricity: Given = parameter(
         lambda _: Uniform(0.0, 0.8), high=_HIGHEST_ECCENTRICITY, low_allowed=True
     )
-    periastron: Any = _angle()
-    phase: Any = _angle()
-    spectral_index: Any = parameter(lambda _: Normal(-0.5, 0.8), low=-np.inf, per_band=True)
-    inclination: Any = parameter(lambda _: np.pi / 2, high=np.pi)
-    fraction: Any = parameter(lambda _: 1.0, high=1.0)
-    flux: Any = parameter(_flux, per_band=True, low_allowed=True)
+    periastron: Given = _angle()
+    phase: Given = _angle()
+    spectral_index: Given = parameter(lambda _: Normal(-0.5, 0.8), low=-np.inf, per_band=True)
+    inclination: Given = parameter(lambda _: np.pi / 2, high=np.pi)
+    fraction: Given = parameter(lambda _: 1.0, high=1.0)
+    flux: Given = parameter(_flux, per_band=True, low_allowed=True)
 
-    def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
+    def mean(self, epochs: Epochs, /, *values: Floats) -> Floats:
         period, velocity, e, omega, phase, index, inclination, fraction, flux = values
         cosine, sine = true_anomaly(epochs.time / period + (phase - omega) / (2 * np.pi), e)
         towards = (cosine + e) * (velocity * np.cos(omega)) - sine * (velocity * np.sin(omega))
@@ -106,22 +114,22 @@ class Flare(Signal):
         direction: 1 for fluxes and −1 for magnitudes. It follows the data by default.
     """
 
-    period: Any = period_parameter()
-    amplitude: Any = parameter(
+    period: Given = period_parameter()
+    amplitude: Given = parameter(
         lambda scales: BandAmplitudes(1.5 * scales.band_scatter),
         low=-np.inf,
         per_band=True,
         role=Role.AMPLITUDE,
     )
-    phase: Any = _angle()
-    decay: Any = parameter(lambda _: LogUniform(0.03, 0.4))
-    rise: Any = parameter(lambda _: Uniform(0.1, 0.9), high=0.999)
-    direction: Any = parameter(
+    phase: Given = _angle()
+    decay: Given = parameter(lambda _: LogUniform(0.03, 0.4))
+    rise: Given = parameter(lambda _: Uniform(0.1, 0.9), high=0.999)
+    direction: Given = parameter(
         lambda scales: -1.0 if holds_magnitudes(light_curve_of(scales)) else 1.0, low=-np.inf
     )
     is_smooth = False
 
-    def mean(self, epochs: Epochs, /, *values: Any) -> Floats:
+    def mean(self, epochs: Epochs, /, *values: Floats) -> Floats:
         period, amplitude, phase, decay, rise, direction = values
         quick = rise * decay
         peak = -quick * np.log(rise) / (1 - rise)

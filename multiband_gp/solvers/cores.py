@@ -7,6 +7,7 @@ its OpenMP kills forked children such as a sampler's workers.
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -32,7 +33,7 @@ def thread_count() -> int:
     for name in ("MULTIBAND_GP_THREADS", "OMP_NUM_THREADS"):
         if (setting := os.environ.get(name, "")).isdecimal() and int(setting):
             return int(setting)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextmanager

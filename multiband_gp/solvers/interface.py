@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -166,6 +166,6 @@ class Solver:
         raise NotImplementedError
 
 
-def row_of(array: Any, row: int) -> Any:
+def row_of(array: Value, row: int) -> Value:
     """One parameter vector's part of a scalar, or of an array whose first axis is S or 1."""
     return array[row if len(array) > 1 else 0] if np.ndim(array) else array

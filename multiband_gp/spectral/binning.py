@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -16,7 +17,7 @@ from multiband_gp.arrays import Bools, Complexes, Floats
 from multiband_gp.classical import lomb_scargle
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import found_any, maximise, problem_of
+from multiband_gp.inference import Inferred, found_any, maximise, problem_of
 from multiband_gp.model import Axis, LightCurveScales, Marginal, Model, Target
 from multiband_gp.printing import Table, with_errors
 from multiband_gp.priors import Role
@@ -166,7 +167,7 @@ class BinnedSpectrum(Result):
         return above & above[:, [self.bands.index(self.reference)]]
 
     @cached_property
-    def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
+    def checks(self) -> tuple[Check, ...]:
         if self.above_noise.all():
             return (Check("noise", True, "Every bin is above the white noise."),)
         message = "The bins marked * are below the white noise, so they lean on the prior."
@@ -183,11 +184,11 @@ class BinnedSpectrum(Result):
         """A row for each band and bin."""
         return as_frame(self.bands, self.frequency, self._summaries())
 
-    def plot(self, ax: Canvas | None = None, **options: Any) -> Canvas:
+    def plot(self, ax: Canvas | None = None, *, bands: Sequence[str] | None = None) -> Canvas:
         """The bins beside the model, the periodogram and the noise; see ``plots.psd``."""
         from multiband_gp import plots
 
-        return plots.psd(self, ax, **options)
+        return plots.psd(self, ax, bands=bands)
 
     def table(self) -> Table:
         rows = []
@@ -208,7 +209,7 @@ class BinnedSpectrum(Result):
 
 
 def binned(
-    source: LightCurve | Result,
+    source: LightCurve | Inferred,
     bins: int | ArrayLike | None = None,
     *,
     reference: str | None = None,

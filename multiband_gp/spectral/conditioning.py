@@ -9,9 +9,8 @@ import numpy as np
 from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.data import as_days
 from multiband_gp.errors import InputError, require_count
-from multiband_gp.inference import Posterior, draws_of, is_dense, periods_of, problem_of
+from multiband_gp.inference import Inferred, draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import Problem, paths
-from multiband_gp.results import Result
 from multiband_gp.seeds import Seed
 from multiband_gp.solvers import serial_blas
 from multiband_gp.spectral.summary import MOST_NUMBERS, Spectra
@@ -34,7 +33,7 @@ class Conditioned(Spectra):
 
 
 def conditioned(
-    result: Result | Posterior,
+    result: Inferred,
     *,
     time: tuple[float, float] | None = None,
     step: float | None = None,

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,8 +74,8 @@ def fill_psd(matrix: Complexes, problem: Problem, theta: Theta, frequency: Float
 def lines(problem: Problem, theta: Theta) -> Lines:
     """The lines of undamped kernels, such as ``Cosine``, and of periodic signals."""
     row, count = problem.one_row(theta), len(problem.lc.bands)
-    powers: dict[float, Any] = {}
-    waves: dict[float, Any] = {}
+    powers: dict[float, Complexes] = defaultdict(lambda: np.zeros((count, count), complex))
+    waves: dict[float, Complexes] = defaultdict(lambda: np.zeros(count, complex))
     with serial_blas():
         for kernel, term in _of_source(problem):
             for part in parts_of(kernel, term.values(row)):
@@ -82,13 +83,13 @@ def lines(problem: Problem, theta: Theta) -> Lines:
                     at = _rounded(abs(part.term.frequency or 0.0))
                     power = np.real(part.term.coefficients[0]) * term.B(row)
                     delayed = _delayed(power, problem.lag(row), np.array([at]))[0]
-                    powers[at] = powers.get(at, 0) + delayed
+                    powers[at] += delayed
         # Signals at one frequency add as waves, not as powers.
         for signal in (part for part in problem.signals if not part.signal.nuisance):
             for frequency, amplitude in _waves(problem, signal, row):
-                waves[_rounded(frequency)] = waves.get(_rounded(frequency), 0) + amplitude
+                waves[_rounded(frequency)] += amplitude
     for at, amplitude in waves.items():
-        powers[at] = powers.get(at, 0) + 0.5 * np.outer(amplitude, amplitude.conj())
+        powers[at] += 0.5 * np.outer(amplitude, amplitude.conj())
     found = sorted(at for at, power in powers.items() if power.any())
     stacked = np.array([powers[at] for at in found], complex).reshape(-1, count, count)
     return Lines(np.array(found), stacked)
@@ -112,7 +113,7 @@ def _delayed(power: Floats, lag: Floats | None, frequency: Floats) -> Complexes:
         return np.where(angle == 0, power, power * np.exp(1j * angle))
 
 
-def _waves(problem: Problem, signal: BoundSignal, row: Floats) -> Iterator[tuple[float, Any]]:
+def _waves(problem: Problem, signal: BoundSignal, row: Floats) -> Iterator[tuple[float, Complexes]]:
     """Each harmonic's frequency and complex amplitudes (bands,); a trend has none."""
     if isinstance(signal, BoundWaves):
         yield from ((at.item(), amplitude[0]) for at, amplitude in signal.lines(row))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.errors import InputError
 from multiband_gp.kernels import Kernel, Product, Sum, Term
 from multiband_gp.spectral.transform import LAGS, Envelope, cosine_transform
@@ -36,7 +36,7 @@ class Part(NamedTuple):
         both = cosine_transform(self._envelope, np.r_[centre - frequency, centre + frequency])
         return 2 * both.reshape(2, -1).sum(axis=0)
 
-    def _envelope(self, tau: Floats) -> Any:
+    def _envelope(self, tau: Floats) -> Floats | Complexes:
         product = self.term._replace(frequency=None).at(tau)
         for envelope in self.envelopes:
             product = product * envelope(tau)
@@ -84,7 +84,7 @@ def parts_of(kernel: Kernel, values: Sequence[float]) -> list[Part]:
     )
 
 
-def fourier_series(function: Callable[[Floats], Floats], period: float) -> Any:
+def fourier_series(function: Callable[[Floats], Floats], period: float) -> Complexes | None:
     """c (..., H) with function(t) = Re Σₕ cₕ exp(2πiht / period); None if it does not repeat."""
     for count in 2 ** np.arange(5, 14):
         time = period * np.arange(count) / count

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Posterior, draws_of, is_dense, periods_of, problem_of
+from multiband_gp.inference import Inferred, draws_of, is_dense, periods_of, problem_of
 from multiband_gp.model import LightCurveScales
 from multiband_gp.printing import Table, with_errors
 from multiband_gp.results import Canvas, Result, central, plain
@@ -128,11 +128,11 @@ class Spectra(Result):
         first = {name: Intervals(*np.array(b)[:, :, 0]) for name, b in self._crossed().items()}
         return as_frame(self.bands, self.frequency, {"power": self.power, **first})
 
-    def plot(self, ax: Canvas | None = None, **options: Any) -> Canvas:
-        """The matrix of spectra; the options are those of ``plots.psd``."""
+    def plot(self, ax: Canvas | None = None, *, bands: Sequence[str] | None = None) -> Canvas:
+        """The matrix of spectra; see ``plots.psd``."""
         from multiband_gp import plots
 
-        return plots.psd(self, ax, **options)
+        return plots.psd(self, ax, bands=bands)
 
     def table(self) -> Table:
         places = np.unique(np.linspace(0, len(self.frequency) - 1, 7).astype(int))
@@ -197,7 +197,7 @@ class Spectrum(Spectra):
 
 
 def spectrum(
-    result: Result | Posterior | HasSpectrum,
+    result: Inferred | HasSpectrum,
     frequency: ArrayLike | None = None,
     *,
     draws: int | None = None,

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Complexes, Floats
 
-Envelope = Callable[[Floats], Any]
+Envelope = Callable[[Floats], Floats | Complexes]
 """A real or complex function of τ ≥ 0 that dies away."""
 
 LAGS = np.exp(np.arange(-40, 45, 0.05))
@@ -67,7 +66,7 @@ def cosine_transform(envelope: Envelope, frequency: Floats) -> Floats:
     return result
 
 
-def _rings(sampled: Any) -> bool:
+def _rings(sampled: Floats | Complexes) -> bool:
     """Whether an envelope hides an oscillation, as a user's own kernel may."""
     steps = np.diff(sampled.real)
     steps = steps[np.abs(steps) > 1e-9 * np.abs(sampled).max()]

@@ -11,7 +11,7 @@ from multiband_gp import kernels as k
 from multiband_gp import spectral
 from multiband_gp.solvers import Batch, Observations, StateSpaceSolver
 from multiband_gp.spectral.filter_bank import ORDER, FilterBank
-from tests.spectral.simulation import BUMP, LAG, light_curve, truth
+from validation.simulated_spectra import BUMP, LAG, light_curve, truth
 
 
 def test_the_filter_has_the_covariance_of_the_stated_spectrum():

@@ -92,6 +92,7 @@ def run(arguments: Namespace) -> None:
         "model": str(model),
         "parameters": {name: vars(interval) for name, interval in intervals.items()},
         **spectra.to_dict(),
+        **options.origins(lc),
     }
     shown = (name for name in intervals if "[" not in name or name.startswith("lag"))
     text = "\n".join(

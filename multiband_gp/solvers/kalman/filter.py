@@ -12,14 +12,14 @@ and ln L = −½ Σ (e²/d + ln 2πd).
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numba import carray, config
 from numba.core.codegen import get_host_cpu_features
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.solvers.simd import (
+    Vector,
+    Width,
     compiled,
     cos_sin,
     decay,
@@ -82,7 +82,7 @@ def _packed(i: int, j: int) -> int:
 
 
 @inlined
-def _advance_cell(state: Floats, at: int, w_i: Any, g_j: Any, damping: Any) -> Any:
+def _advance_cell(state: Floats, at: int, w_i: Vector, g_j: Vector, damping: Vector) -> Vector:
     cell = (load(state, at, w_i) + w_i * g_j) * damping
     store(state, at, cell)
     return cell
@@ -90,12 +90,12 @@ def _advance_cell(state: Floats, at: int, w_i: Any, g_j: Any, damping: Any) -> A
 
 @inlined
 def _advance_rows(
-    lanes: tuple[float, ...],
-    rows: tuple[float, ...],
+    lanes: Width,
+    rows: Width,
     state: Floats,
     first: int,
     offsets: tuple[int, int, int, int],
-    inverse: Any,
+    inverse: Vector,
 ) -> None:
     """Bring ``len(rows)`` rows of S, from ``first`` on, to this point, and take their S U from g.
 
@@ -140,8 +140,8 @@ def _advance_rows(
 
 @compiled
 def run_filter(
-    lanes: tuple[float, ...],
-    unrolled: tuple[float, ...],
+    lanes: Width,
+    unrolled: Width,
     points: Floats,
     series: Ints,
     values: Floats,

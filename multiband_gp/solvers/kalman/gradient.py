@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.simd import compiled, cos_sin, inlined
+from multiband_gp.solvers.simd import Width, compiled, cos_sin, inlined
 
 
 @inlined
@@ -28,7 +28,7 @@ def _shear(matrix: Floats, vector: Floats, shears: Ints, gap: float, transposed:
 
 @compiled
 def pull_back(
-    unrolled: tuple[float, ...],
+    unrolled: Width,
     points: Floats,
     series: Ints,
     innovations: Floats,

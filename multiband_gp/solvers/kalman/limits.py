@@ -13,6 +13,7 @@ import numpy as np
 from multiband_gp.arrays import Bools, Floats, Ints
 from multiband_gp.solvers.kalman.filter import shear_factor
 from multiband_gp.solvers.simd import (
+    Width,
     compiled,
     inlined,
     load,
@@ -25,16 +26,14 @@ from multiband_gp.solvers.sites import truncate
 
 
 @inlined
-def _add_scaled(
-    array: Floats, to: int, source: int, factor: float, lanes: tuple[float, ...]
-) -> None:
+def _add_scaled(array: Floats, to: int, source: int, factor: float, lanes: Width) -> None:
     zero = zeros(lanes)
     store(array, to, load(array, to, zero) + factor * load(array, source, zero))
 
 
 @compiled
 def update_sites(
-    lanes: tuple[float, ...],
+    lanes: Width,
     time: Floats,
     censored: Bools,
     side: float,

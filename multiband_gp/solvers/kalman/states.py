@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from math import comb
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from multiband_gp.kernels import Term
 from multiband_gp.solvers.interface import Batch
 
 MAX_STATES = 2_000
-Loading = Floats | Complexes
+Loading: TypeAlias = Floats | Complexes
 _CONSTANT = Term((1.0,))
 
 
@@ -32,6 +32,8 @@ def lay_out(batch: Batch, series_band: Ints) -> States:
     """Each term takes a state for each power of τ and column of its loadings; two if it turns."""
     n_series = len(series_band)
     blocks: list[tuple[Term, Loading, Loading]] = []
+    left: Loading
+    right: Loading
     for kernel, values, left, right in batch.processes:
         if left.shape[1] != n_series:
             left, right = left[:, series_band], right[:, series_band]
@@ -67,12 +69,12 @@ def lay_out(batch: Batch, series_band: Ints) -> States:
         if frequency is not None:
             numbers[next_frequency] = frequency
             next_frequency += 1
-        stride, left = 1 if frequency is None else 2, left.T
+        stride, weights = 1 if frequency is None else 2, left.T
         _put(columns, size + state, stride, right.T)
         for coefficient in coefficients:
             is_one = isinstance(coefficient, float) and coefficient == 1
-            _put(columns, state, stride, left if is_one else left * coefficient)
-            state += stride * len(left)
+            _put(columns, state, stride, weights if is_one else weights * coefficient)
+            state += stride * len(weights)
     return States(dynamics, table, layout, shears, n_rates)
 
 

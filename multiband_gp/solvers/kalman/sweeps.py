@@ -6,14 +6,14 @@ import numpy as np
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.solvers.kalman.filter import shear_factor
-from multiband_gp.solvers.simd import compiled, load, store, zeros
+from multiband_gp.solvers.simd import Width, compiled, load, store, zeros
 
 INNOVATE, COLOUR, SMOOTH = 0, 1, 2
 
 
 @compiled
 def sweep(
-    lanes: tuple[float, ...],
+    lanes: Width,
     job: int,
     time: Floats,
     record: Floats,

@@ -6,7 +6,6 @@ exp, sine and cosine are Taylor series on a reduced range, good to a few units i
 from __future__ import annotations
 
 from math import factorial, log, pi
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -46,7 +45,7 @@ def _horner(coefficients: tuple[float, ...], x: float) -> float:
 
 
 @inlined
-def decay(x: float) -> Any:
+def decay(x: float) -> float | np.float64:
     """exp(x) for x ≤ 0; exactly 0 below −100, which keeps slow subnormal numbers out."""
     shifted = x * (1 / _LN_2) + _ROUNDER
     series = _horner(_EXP, x - (shifted - _ROUNDER) * _LN_2)
@@ -64,7 +63,7 @@ def cos_sin(turns: float) -> tuple[float, float]:
 
 
 @inlined
-def inverse_mills_ratio(z: float) -> Any:
+def inverse_mills_ratio(z: float) -> float | np.float64:
     """φ(z) / Φ(z) of the standard normal, to 13 digits; 0 above z = 14."""
     x = abs(z)
     ratio = _horner(_MILLS, (x - _PIVOT) / (x + _PIVOT)) / (1 + x)
@@ -73,7 +72,7 @@ def inverse_mills_ratio(z: float) -> Any:
 
 
 @inlined
-def split(x: float) -> tuple[Any, Any]:
+def split(x: float) -> tuple[float | np.float64, np.float64]:
     """m in [1, 2) and e with x = m · 2^e, for x > 0; m is 0 otherwise."""
     bits = np.float64(x).view(np.uint64)
     mantissa = np.uint64((bits & _FRACTION) | _ONE).view(np.float64)

@@ -55,7 +55,7 @@ def _apply(function: int, x: Floats, out: Floats) -> None:
             out[i] = cosine if function == _COS else sine
 
 
-def _call(function: int, x: Any) -> Floats:
+def _call(function: int, x: Floats | float) -> Floats:
     out = np.empty(np.shape(x))
     _apply(function, np.ravel(np.asarray(x, float)), out.reshape(-1))
     return out

@@ -161,7 +161,7 @@ class _Periodic(_Surrogate):
     """Its Fourier series; what the harmonics leave out becomes noise on their scale."""
 
     def terms(self, /, period: Value, smoothness: Value) -> list[Term]:
-        given = self.parameters[1].given
+        given: Value = self.parameters[1].given
         typical = given.from_normal(-1.0) if isinstance(given, Prior) else given or 0.5
         count = int(np.clip(np.squeeze(1 + 3 / typical), 2, 12 if isinstance(given, Prior) else 60))
         count *= 2**self.level
