@@ -21,7 +21,6 @@ from benchmarks.timing import data_folder, report, row
 from multiband_gp import classical, plots
 from multiband_gp.inference import Posterior
 from multiband_gp.model import Marginal
-from multiband_gp.plots.search import search_figure
 
 SIZES = (50, 1), (1_000, 4), (10_000, 18), (100_000, 1), (100_000, 18)
 USUAL, LARGEST = "1,000 × 4", "100,000 × 18"
@@ -128,7 +127,7 @@ def plotting(posteriors):
         named = {f"`{plot.__name__}`": plot for plot in others}
         yield over(f"The other plots, {name}", partial(drawn, posterior=ends[name]), named, target)
     result = mgp.search(mgp.simulated_j0252(), false_alarm=False)
-    seconds = best_seconds(lambda: search_figure(result, shown=False).savefig("s.png", dpi=130), 1)
+    seconds = best_seconds(lambda: result.plot(mgp.plots.unshown).savefig("s.png", dpi=130), 1)
     yield row("The figure of `search --out`, for the demo", seconds, 1)
 
 

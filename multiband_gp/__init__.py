@@ -21,6 +21,7 @@ _HOMES = {
     "fit": "training",
     "to_gpflow": "training",
     "search": "periodicity",
+    "red_noise": "periodicity",
     "lags": "reverberation",
     "outbursts": "flares",
     "report": "reporting",

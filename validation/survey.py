@@ -8,9 +8,7 @@ import multiband_gp as mgp
 from benchmarks.survey import TABLE, quasars
 from benchmarks.timing import report
 from multiband_gp import catalogues
-from multiband_gp.catalogues.study import SURELY_WORTH_CALIBRATING, Study
-from multiband_gp.periodicity import NoisePriors
-from multiband_gp.periodicity.screen import screen
+from multiband_gp.periodicity import NoisePriors, prepare, screen
 from multiband_gp.priors import LogNormal, Normal
 from validation.quasars import light_curve, samples, searched
 from validation.studies import in_parallel, row, size
@@ -38,10 +36,7 @@ def _stripe82():
 def screen_keeps(item):
     """Whether a survey would calibrate this light curve of ``validation.quasars``."""
     lc, _ = light_curve(*item)
-    period = 20, lc.span / 3
-    if screen(lc, period=period).ln_bayes_factor >= SURELY_WORTH_CALIBRATING:
-        return True
-    return Study(period).row(lc, item[0])["false_alarm_kind"] == "calibrated"
+    return screen(prepare(lc), (20, lc.span / 3)).passes
 
 
 def _screen_loss():

@@ -19,8 +19,7 @@ from multiband_gp.catalogues.study import Study, warm_up
 from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError, require_count
 from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.periodicity import NoisePriors
-from multiband_gp.periodicity.calibration import CANDIDATE_BELOW
+from multiband_gp.periodicity import CANDIDATE_BELOW, NoisePriors
 from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Check, Result, plain
 from multiband_gp.seeds import Seed, resolve_seed

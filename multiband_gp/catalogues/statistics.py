@@ -14,8 +14,7 @@ from multiband_gp.arrays import Floats
 from multiband_gp.catalogues.engine import OK
 from multiband_gp.errors import require_count
 from multiband_gp.inference import after_trials
-from multiband_gp.periodicity.calibration import CANDIDATE_BELOW
-from multiband_gp.periodicity.result import verdict_for
+from multiband_gp.periodicity import CANDIDATE_BELOW, verdict_for
 from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Check, Result
 

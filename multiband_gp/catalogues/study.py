@@ -10,17 +10,21 @@ import numpy as np
 
 from multiband_gp.budget import OverBudget
 from multiband_gp.catalogues.engine import Row
-from multiband_gp.data import LightCurve, as_days
+from multiband_gp.data import LightCurve
 from multiband_gp.errors import ConvergenceError, InputError
-from multiband_gp.inference import ROUGH, Posterior
-from multiband_gp.inference.periodogram import checked_periods
-from multiband_gp.periodicity import NoisePriors, SearchResult, search
-from multiband_gp.periodicity import screen as screening
+from multiband_gp.inference import Posterior, checked_periods
+from multiband_gp.periodicity import (
+    NoisePriors,
+    Prepared,
+    SearchResult,
+    Settings,
+    prepare,
+    screen,
+    search,
+    search_prepared,
+)
 from multiband_gp.priors import Prior
 
-CALIBRATE_ABOVE = 0.5
-"""The coherent ln B above which an object could be a candidate."""
-SURELY_WORTH_CALIBRATING = 1.5
 SCREEN, COHERENT, FULL = "screen", "coherent", "full"
 COLUMNS = {
     "period": "float64",
@@ -54,7 +58,7 @@ class Study:
 
     def __post_init__(self) -> None:
         if self.period is not None:
-            object.__setattr__(self, "period", checked_periods(as_days(self.period)))
+            object.__setattr__(self, "period", checked_periods(self.period))
         if not isinstance(self.priors, NoisePriors | None):
             raise InputError("priors must be NoisePriors, such as population(...).priors.")
 
@@ -72,30 +76,25 @@ class Study:
         return partial(search, period=self.period, priors=self.priors, progress=False)
 
     def row(self, lc: LightCurve, seed: int) -> Row:
-        """The columns from ever dearer searches, up to the first that rules out a candidate."""
+        """The columns of the whole search, unless the screen rules out a candidate."""
         if not self.screen:
             return {"seed": seed, **_columns(self.search(lc, seed=seed))}
-        quick = screening.screen(lc, period=self.period, priors=self.priors)
+        prepared = prepare(lc, priors=self.priors)
+        quick = screen(prepared, self.period)
         row: Row = {"seed": seed, "screen_ln_bayes_factor": quick.ln_bayes_factor}
         if not quick.passes:
             bounded = _bounded(quick.ln_bayes_factor)
             return row | {"search": SCREEN, "period": quick.period, **bounded}
         try:
-            return row | _columns(self._closer_look(lc, seed, quick.ln_bayes_factor))
+            return row | _columns(self._closer_look(prepared, seed))
         except OverBudget as error:  # The screen still says whether it is worth a search alone.
             return row | {"status": str(error)}
 
-    def _closer_look(self, lc: LightCurve, seed: int, screened: float) -> SearchResult:
-        attempt = partial(self.search, lc, seed=seed)
-        if screened < SURELY_WORTH_CALIBRATING:
-            # The QPO has no part in the false-alarm probability.
-            result = attempt(qpo=False, false_alarm=False, tolerance=ROUGH)
-            if result.ln_bayes_factor < CALIBRATE_ABOVE:
-                return result
+    def _closer_look(self, prepared: Prepared, seed: int) -> SearchResult:
         try:
-            return attempt()
+            return search_prepared(prepared, Settings(self.period, seed=seed))
         except ConvergenceError:  # A QPO that will not converge must not cost a candidate its row.
-            return attempt(qpo=False)
+            return search_prepared(prepared, Settings(self.period, qpo=False, seed=seed))
 
     def noise_posteriors(self, lc: LightCurve, seed: int) -> tuple[float, Posterior, Posterior]:
         """For a population: the coherent ln B, and the posteriors without and with the signal."""
@@ -116,7 +115,6 @@ def warm_up(lc: LightCurve, seed: int) -> Row:
     """Fill the cache of compiled code for this catalogue's bands, with a rough search."""
     lc = lc[np.unique(np.linspace(0, len(lc) - 1, 64).astype(int))]
     period = lc.span / 4, lc.span / 2
-    screening.screen(lc, period=period)
     search(lc, period=period, tolerance=1.0, seed=seed, progress=False)
     return {}
 
@@ -134,6 +132,7 @@ def _columns(result: SearchResult) -> Row:
     row = {
         "search": FULL if "qpo" in result.evidences else COHERENT,
         "period": result.period.median,
+        "shape": result.shape,
         "period_low": result.period.low,
         "period_high": result.period.high,
         "period_probability": result.period.modes[0].probability,

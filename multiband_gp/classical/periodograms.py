@@ -12,7 +12,7 @@ import numpy as np
 from multiband_gp.arrays import Complexes, Floats
 from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
-from multiband_gp.inference.periodogram import checked_periods, frequency_grid
+from multiband_gp.inference import checked_periods, frequency_grid
 from multiband_gp.model import LightCurveScales
 from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Result, plain
@@ -65,7 +65,7 @@ def grid_for(lc: LightCurve, period: tuple[float, float] | None, oversampling: f
     """By default, from two visits a cycle to one cycle in the span."""
     scales = LightCurveScales(lc)
     periods = checked_periods(
-        (scales.period_range[0], scales.span) if period is None else as_days(period)
+        (scales.resolved_periods[0], scales.span) if period is None else as_days(period)
     )
     if not 1 <= oversampling <= 1000:
         raise InputError(f"The oversampling must be from 1 to 1,000, not {oversampling}.")

@@ -344,6 +344,14 @@ class LightCurve(Printable):
         points = self._points._replace(value=value, error=error)
         return self._derive(points, self._limits.take(slice(0)), about)
 
+    def to_logarithm(self, limits: tuple[Floats, Floats]) -> LightCurve:
+        """As ln(flux). ``limits`` holds the upper limits' levels and errors, as fluxes."""
+        levels = self._limits._replace(value=limits[0], error=limits[1])
+        about = replace(self._about, unit=f"ln({self.unit or 'flux'})", vega_bands=())
+        return self._derive(self._points, levels)._mapped(
+            lambda rows: (np.log(rows.value), rows.error / rows.value), about
+        )
+
     def with_name(self, name: str | None) -> LightCurve:
         """The same light curve under another name."""
         return self._derive(self._points, self._limits, replace(self._about, name=name))

@@ -4,7 +4,6 @@ from multiband_gp.inference.comparing import compare, compare_ranks
 from multiband_gp.inference.comparison import Comparison
 from multiband_gp.inference.draws import draws_of, periods_of, problem_of, require_inferred
 from multiband_gp.inference.inferred import Inferred
-from multiband_gp.inference.legacy import ROUGH, by_importance, modes_on_scans, sum_of_modes
 from multiband_gp.inference.methods import (
     METHODS,
     check_tolerance,
@@ -12,10 +11,19 @@ from multiband_gp.inference.methods import (
     importance_evidence,
     laplace_evidence,
 )
-from multiband_gp.inference.modes import ModeSet, find_modes, scanned_periods
+from multiband_gp.inference.modes import ModeSet, PeriodScan, find_modes, scanned_periods
 from multiband_gp.inference.posterior import Posterior
 from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.sampling import effective_size, log_mean, normalised, resample
+from multiband_gp.inference.scan import (
+    Scan,
+    band_sizes,
+    checked_periods,
+    frequency_grid,
+    quick_noise,
+    red_and_white_scans,
+    window_peaks,
+)
 from multiband_gp.inference.scoring import (
     PosteriorMode,
     distinct,
@@ -28,25 +36,23 @@ from multiband_gp.inference.whitening import Residuals, residuals
 from multiband_gp.results import Interval
 from multiband_gp.summaries import is_dense
 
-climb, Mode = maximise, PosteriorMode
-
 __all__ = [
     "METHODS",
-    "ROUGH",
     "Comparison",
     "Evidence",
     "Inferred",
     "Interval",
-    "Mode",
     "ModeSet",
+    "PeriodScan",
     "Posterior",
     "PosteriorMode",
     "Residuals",
+    "Scan",
     "after_trials",
     "approximation_error",
-    "by_importance",
+    "band_sizes",
     "check_tolerance",
-    "climb",
+    "checked_periods",
     "compare",
     "compare_ranks",
     "dense_is_slow",
@@ -56,20 +62,22 @@ __all__ = [
     "evidence",
     "find_modes",
     "found_any",
+    "frequency_grid",
     "importance_evidence",
     "is_dense",
     "laplace_evidence",
     "log_mean",
     "maximise",
-    "modes_on_scans",
     "normalised",
     "periods_of",
     "problem_of",
+    "quick_noise",
+    "red_and_white_scans",
     "require_inferred",
     "resample",
     "residuals",
     "scanned_periods",
-    "sum_of_modes",
     "surrogate",
     "to_sigma",
+    "window_peaks",
 ]

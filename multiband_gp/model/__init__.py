@@ -5,6 +5,7 @@ from multiband_gp.model.description import Model, require_model
 from multiband_gp.model.foreign import ForeignProblem
 from multiband_gp.model.icm import ICM, LMC, Covariance
 from multiband_gp.model.layout import FARTHEST, Block, Slot
+from multiband_gp.model.limits import thresholds
 from multiband_gp.model.marginal import Marginal, PeriodAxis
 from multiband_gp.model.mean import BoundSignal, BoundWaves
 from multiband_gp.model.prediction import Part, Prediction, paths
@@ -39,4 +40,5 @@ __all__ = [
     "paths",
     "require_model",
     "surrogate_kernel",
+    "thresholds",
 ]

@@ -10,8 +10,13 @@ from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 
-# The default range holds at most this many cycles, so a search stays linear in the points.
-MOST_DEFAULT_CYCLES = 5_000
+SHORTEST_PERIOD = 0.03
+"""In days: that of a δ Scuti star. Faster sampling reaches shorter periods."""
+# The most cycles in the span: to reach SHORTEST_PERIOD, to go beyond it, and of a resolved period.
+# They keep a search linear in the points.
+_MOST_CYCLES, _MOST_FASTER_CYCLES, _MOST_RESOLVED_CYCLES = 990_000, 100_000, 5_000
+# Times lie on an even grid if their rms distance from it is below this share of its step.
+_OFF_GRID = 0.01
 
 
 class LightCurveScales:
@@ -39,9 +44,30 @@ class LightCurveScales:
         return float(np.median(gaps[gaps > 0.1 * self.span / np.count_nonzero(gaps)]))
 
     @cached_property
+    def even_step(self) -> float:
+        """The step of the even grid on which every time lies, or 0 if there is none."""
+        gaps = np.diff(np.unique(self.lc.time))
+        steps = np.cumsum(np.rint(gaps / gaps[gaps < 1.5 * gaps.min()].mean()))
+        step = self.span / steps[-1]
+        return float(step) if np.std(np.cumsum(gaps) / step - steps) < _OFF_GRID else 0.0
+
+    @cached_property
+    def shortest_period(self) -> float:
+        """``SHORTEST_PERIOD``, or two points a cycle where that is less."""
+        faster = max(
+            self.span / _MOST_FASTER_CYCLES, 2 * np.median(np.diff(np.unique(self.lc.time)))
+        )
+        return float(max(min(SHORTEST_PERIOD, faster, self.span / 4), self.span / _MOST_CYCLES))
+
+    @cached_property
     def period_range(self) -> tuple[float, float]:
+        """From ``shortest_period`` to half the span, less the exact aliases of even sampling."""
+        return min(max(self.shortest_period, 2 * self.even_step), self.span / 4), self.span / 2
+
+    @cached_property
+    def resolved_periods(self) -> tuple[float, float]:
         """From two visits a cycle to two cycles in the span."""
-        shortest = max(2 * self.cadence, self.span / MOST_DEFAULT_CYCLES)
+        shortest = max(2 * self.cadence, self.span / _MOST_RESOLVED_CYCLES)
         return min(shortest, self.span / 4), self.span / 2
 
     @cached_property

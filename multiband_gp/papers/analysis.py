@@ -13,7 +13,7 @@ from multiband_gp import summaries
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.inference import Comparison, Evidence, after_trials, to_sigma
-from multiband_gp.periodicity.period import Period, summarise
+from multiband_gp.periodicity import Period, summarise
 from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Check, Measurement, Result, plain
 
@@ -81,7 +81,7 @@ class Analysis(Result):
         if not posterior.target.periods:
             return None
         axis = posterior.target.periods[-1]
-        return summarise(*posterior.weighted(posterior.target.names[axis.index]), self.lc.span)
+        return summarise(*posterior.weighted(posterior.target.names[axis.index]))
 
     def rms(self, name: str, band: str | None = None) -> dict[str, Measurement]:
         """The standard deviation of the model's Gaussian process in each band: the papers' √A."""

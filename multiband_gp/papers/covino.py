@@ -11,7 +11,7 @@ from multiband_gp.kernels import DRW, Cosine, RationalQuadratic, SquaredExponent
 from multiband_gp.model import ICM, LightCurveScales, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
-from multiband_gp.periodicity.searching import period_range
+from multiband_gp.periodicity import period_range
 from multiband_gp.priors import LogUniform
 from multiband_gp.signals import holds_magnitudes
 

@@ -9,8 +9,7 @@ from multiband_gp.kernels import DRW, BendingPowerLaw
 from multiband_gp.model import ICM, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
-from multiband_gp.periodicity.models import periodic_models
-from multiband_gp.periodicity.searching import period_range
+from multiband_gp.periodicity import qpo_term, resolved_range, wave_signal
 
 CONTRASTS = (
     ("drw-rank-2", "drw"),
@@ -27,8 +26,13 @@ def models(lc: LightCurve, *, period: tuple[float, float] | None = None) -> dict
     red = Model(ICM(BendingPowerLaw()), error_scale="free")
     if len(lc.bands) > 1:
         red = red.plus(ICM(DRW(), rank=0, kappa="free"))
-    periodic = periodic_models(red, None, period_range(lc, period))
-    return {**found, "red": red, "red+periodic": periodic["coherent"], "red+qpo": periodic["qpo"]}
+    periods = resolved_range(lc, period)
+    return {
+        **found,
+        "red": red,
+        "red+periodic": red.plus(wave_signal(periods)),
+        "red+qpo": red.plus(qpo_term(periods)),
+    }
 
 
 def analyse(

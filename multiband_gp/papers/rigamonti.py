@@ -12,7 +12,7 @@ from multiband_gp.kernels import DRW, Cosine, Driven, Scaled, StretchedExponenti
 from multiband_gp.model import ICM, LightCurveScales, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
-from multiband_gp.periodicity.searching import period_range
+from multiband_gp.periodicity import period_range
 from multiband_gp.priors import LogUniform, Uniform
 
 CONTRASTS = ("modified-drw", "drw"), ("qpo", "drw"), ("periodic", "drw")

@@ -12,7 +12,7 @@ from multiband_gp.errors import InputError
 from multiband_gp.inference import Comparison, compare
 from multiband_gp.model import Model
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.periodicity.cleaning import FEWEST_POINTS
+from multiband_gp.periodicity import FEWEST_POINTS
 from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.seeds import Seed, resolve_seed
 

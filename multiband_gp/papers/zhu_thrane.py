@@ -17,7 +17,7 @@ from multiband_gp.kernels import DRW, Cosine, Driven, StretchedExponential
 from multiband_gp.model import ICM, LightCurveScales, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
-from multiband_gp.periodicity.searching import period_range
+from multiband_gp.periodicity import period_range
 from multiband_gp.priors import LogUniform, Uniform
 from multiband_gp.signals import Sine, holds_magnitudes, mean_flux
 from multiband_gp.training import fit

@@ -2,54 +2,65 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
-from multiband_gp.inference import Interval
+from multiband_gp.results import SMALLEST_MODE, Interval, Mode, split_modes
 
-_SMALLEST_MODE = 0.01
-
-
-@dataclass(frozen=True)
-class PeriodMode(Interval):
-    """One peak of the period's posterior, in days."""
-
-    probability: float
+PeriodMode = Mode
+_WIDEST_PEAK = 2.0
+"""The largest ratio of the ends of a mode's interval. Anything wider is the prior, and no peak."""
 
 
 @dataclass(frozen=True)
 class Period(Interval):
     """The 50, 16 and 84% points of the heaviest mode, in days."""
 
-    modes: tuple[PeriodMode, ...]
+    modes: tuple[Mode, ...]
     """Every mode that matters, heaviest first."""
 
+    @staticmethod
+    def with_modes(modes: list[Mode]) -> Period:
+        return Period(modes[0].median, modes[0].low, modes[0].high, tuple(modes))
 
-def summarise(periods: Floats, weights: Floats, span: float) -> Period:
-    """Split weighted samples wherever their frequencies leave a clear gap."""
-    frequency = 1 / periods
-    order = np.argsort(frequency)
-    levels = (np.arange(200) + 0.5) / 200
-    quantiles = frequency[order][np.searchsorted(np.cumsum(weights[order])[:-1], levels)]
-    gaps = np.diff(quantiles)
-    # The spacing to either side; a heavy sample repeats, so it is measured over several gaps.
-    index, reach = np.arange(len(gaps)), 10
-    below, above = np.maximum(index - reach, 0), np.minimum(index + 1 + reach, len(gaps))
-    before = np.where(index > 3, (quantiles[index] - quantiles[below]) / reach, np.inf)
-    after = np.where(
-        index < len(gaps) - 4, (quantiles[above] - quantiles[index + 1]) / reach, np.inf
-    )
-    wide = np.flatnonzero((gaps > 0.3 / span) & (gaps > 15 * np.minimum(before, after)))
-    mode = np.searchsorted(quantiles[wide] + gaps[wide] / 2, frequency)
-    shares = np.bincount(mode, weights)
-    modes = tuple(
-        PeriodMode(
-            **vars(Interval.of(periods[mode == index], weights[mode == index])),
-            probability=float(shares[index]),
-        )
-        for index in np.argsort(-shares)
-        if shares[index] >= min(_SMALLEST_MODE, shares.max())
-    )
-    return Period(modes[0].median, modes[0].low, modes[0].high, modes)
+    def times(self, factor: float) -> Period:
+        """In another unit or frame."""
+        return Period.with_modes([_mapped(mode, factor * _ends(mode)) for mode in self.modes])
+
+
+def _ends(mode: Mode) -> Floats:
+    return np.array([mode.median, mode.low, mode.high])
+
+
+def _mapped(mode: Mode, ends: Floats, share: float = 1.0) -> Mode:
+    median, *bounds = ends.tolist()
+    return Mode(median, min(bounds), max(bounds), mode.probability * share)
+
+
+def summarise(periods: Floats, weights: Floats) -> Period:
+    """The peaks of weighted samples."""
+    modes = [_mapped(mode, np.exp(_ends(mode))) for mode in split_modes(np.log(periods), weights)]
+    if np.ptp(periods) == 0:
+        modes = [replace(modes[0], median=periods[0], low=periods[0], high=periods[0])]
+    return Period.with_modes([m for m in modes if m.high < _WIDEST_PEAK * m.low] or modes)
+
+
+def with_exact_aliases(period: Period, step: float, shortest: float) -> Period:
+    """Each mode shared among the periods down to ``shortest`` that samples ``step`` apart confuse.
+
+    They share it as the square of the period, since an exposure weakens a wave in proportion to
+    its frequency.
+    """
+    modes = []
+    turns = np.arange(int(step / shortest) + 2)[:, None] / step
+    for mode in period.modes:
+        aliases = 1 / np.vstack([turns + 1 / _ends(mode), turns[1:] - 1 / _ends(mode)])
+        aliases = aliases[aliases[:, 0] >= min(shortest, mode.median)]
+        shares = aliases[:, 0] ** 2 / np.sum(aliases[:, 0] ** 2)
+        listed = (shares * mode.probability >= SMALLEST_MODE) | (shares == shares.max())
+        modes += [
+            _mapped(mode, *each) for each in zip(aliases[listed], shares[listed], strict=True)
+        ]
+    return Period.with_modes(sorted(modes, key=lambda mode: -mode.probability))

@@ -10,6 +10,7 @@ from multiband_gp.plots.episodes import forecast, period_map, switching
 from multiband_gp.plots.matrices import coregionalisation
 from multiband_gp.plots.posteriors import corner
 from multiband_gp.plots.rank_figure import ranks
+from multiband_gp.plots.search_figure import search
 from multiband_gp.plots.spectra import against_period, psd
 from multiband_gp.plots.style import band_colour, new_figure, plain, styled, unshown
 
@@ -27,6 +28,7 @@ __all__ = [
     "psd",
     "ranks",
     "residuals",
+    "search",
     "styled",
     "switching",
     "unshown",

@@ -151,19 +151,23 @@ def folded(result: Inferred, period: float | None = None, ax: Canvas | None = No
         raise InputError(f"The period must be a positive number of days, not {period}.")
     row = result.best_parameters(period)
     value = summaries.levelled(problem, row)
-    digits = int(np.clip(np.log10(max(lc.span / period, 1)) + 3.5, 4, 9))
-    drawn, places = tracks(lc, value, ax, f"phase at {format_period(period, digits)}")
+    drawn, places = tracks(lc, value, ax, phase_label(period, lc.span))
     draw_points(lc, places, (lc.time - problem.middle) / period % 1, value, lc.error)
     shifts = summaries.survey_shifts(problem, row)
     draw_limits(lc, places, (lc.limits.time - problem.middle) / period % 1, shifts)
     phase = np.linspace(0, 1, 241)
-    for track, curve in zip(places, _folded_model(problem, row, period, phase), strict=True):
+    for track, curve in zip(places, folded_model(problem, row, period, phase), strict=True):
         track.axes.plot(phase, track.at(curve), color="0.15", lw=1, label="model")
         track.axes.set_xlim(0, 1)
     return drawn
 
 
-def _folded_model(problem: Problem, row: Floats, period: float, phase: Floats) -> Floats:
+def phase_label(period: float, span: float) -> str:
+    digits = int(np.clip(np.log10(max(span / period, 1)) + 3.5, 4, 9))
+    return f"phase at {format_period(period, digits)}"
+
+
+def folded_model(problem: Problem, row: Floats, period: float, phase: Floats) -> Floats:
     """(bands, phases)."""
     lc, count = problem.lc, len(problem.lc.bands)
     repeating = [

@@ -13,7 +13,7 @@ from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import YEAR
-from multiband_gp.plots.search import search_figure
+from multiband_gp.plots.search_figure import search
 from multiband_gp.plots.style import panels, plain, unshown
 from multiband_gp.priors import Prior
 from multiband_gp.results import Canvas
@@ -99,7 +99,7 @@ def _periods(searched: pd.DataFrame, ax: Axes) -> None:
 def candidate(result: SearchResult, trials: int, *, shown: bool = True) -> Figure:
     """One object's search, with its probability corrected for the survey's ``trials``."""
     corrected = replace(result, false_alarm=replace(result.false_alarm, trials=trials))
-    figure = search_figure(corrected, shown=shown)
+    figure = search(corrected, None if shown else unshown)
     single = f"{result.false_alarm.single:.2g} alone"
     figure.suptitle(f"{figure.get_suptitle()} among {trials:,} objects; {single}")
     return figure

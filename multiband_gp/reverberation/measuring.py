@@ -12,7 +12,7 @@ from multiband_gp.arrays import Bools
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
 from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.periodicity.cleaning import FEWEST_POINTS, require_searchable, without_outliers
+from multiband_gp.periodicity import FEWEST_POINTS, require_searchable, without_outliers
 from multiband_gp.progress import progress_bar
 from multiband_gp.reverberation.cautions import cautions
 from multiband_gp.reverberation.pair import Pair

@@ -11,9 +11,19 @@ from multiband_gp.solvers.cores import (
     threads,
 )
 from multiband_gp.solvers.dense import DenseSolver, dense_seconds
+from multiband_gp.solvers.detection import (
+    add_odd_harmonics,
+    highest_between,
+    highest_peaks,
+    ln_ratios,
+    match_templates,
+    orthonormalise,
+    rough_ratios,
+)
 from multiband_gp.solvers.general import GeneralSolver
 from multiband_gp.solvers.interface import Batch, Factor, Observations, Process, Solver, Targets
 from multiband_gp.solvers.kalman import StateSpaceSolver
+from multiband_gp.solvers.scan import Grid, Singles, Templates, fourier_power, gram
 from multiband_gp.solvers.simd import (
     compiled,
     cos_sin,
@@ -35,22 +45,34 @@ __all__ = [
     "DenseSolver",
     "Factor",
     "GeneralSolver",
+    "Grid",
     "Observations",
     "Process",
+    "Singles",
     "Solver",
     "StateSpaceSolver",
     "Targets",
+    "Templates",
+    "add_odd_harmonics",
     "choose_solver",
     "compiled",
     "cos_sin",
     "decay",
     "dense_seconds",
+    "fourier_power",
+    "gram",
+    "highest_between",
+    "highest_peaks",
     "inlined",
+    "ln_ratios",
     "load",
+    "match_templates",
     "numerics",
     "on_stack",
+    "orthonormalise",
     "parallel_for",
     "reciprocal_above",
+    "rough_ratios",
     "serial_blas",
     "split",
     "spread",

@@ -6,18 +6,24 @@ cosine and sine are two columns of a design matrix X, so C templates make 2C col
 
 from __future__ import annotations
 
-from itertools import groupby
+from threading import get_ident
 from typing import NamedTuple
 
 import finufft
 import numpy as np
+from numpy.typing import NDArray
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers.cores import spread
+from multiband_gp.solvers.cores import parallel_for
 from multiband_gp.solvers.interface import Factor
 from multiband_gp.solvers.simd import compiled, cos_sin, load, store, zeros
 
+Complexes = NDArray[np.complex128]
+Singles = NDArray[np.float32]
+
 _LANES = (0.0,) * 8
+# A transform of this size stays in the processor's cache.
+_FREQUENCIES_AT_ONCE = 16_384
 
 
 class Templates(NamedTuple):
@@ -42,7 +48,10 @@ class Grid(NamedTuple):
 
     @property
     def frequency(self) -> Floats:
-        return self.first + self.step * np.arange(self.size)
+        return self.at(np.arange(self.size))
+
+    def at(self, cells: Floats | Ints) -> Floats:
+        return self.first + self.step * cells
 
 
 @compiled
@@ -86,45 +95,62 @@ def _products(lanes: tuple[float, ...], white: Floats, gram: Floats) -> None:
                     store(gram, at + down + size, load(gram, at + down + size, zero) + ss)
 
 
-def gram(factor: Factor, templates: Templates, frequency: Floats) -> Floats:
-    """The lower triangle of Xᵀ K⁻¹ X at each frequency: (2C, 2C, F)."""
+def gram(
+    factor: Factor, templates: Templates, frequency: Floats, residual: Floats
+) -> tuple[Floats, Floats]:
+    """At each frequency, the lower triangle of Xᵀ K⁻¹ X (2C, 2C, F), and Xᵀ K⁻¹ r (2C, F)."""
     n_points, count = len(templates.time), 2 * len(templates.orders)
     step = 8 * int(np.clip(50_000 // (8 * n_points * count), 1, 16))
     padded = np.resize(frequency, -(-len(frequency) // step) * step)
-    result = np.empty((count, count, len(padded)))
+    products, sums = np.empty((count, count, len(padded))), np.empty((count, len(padded)))
+    white_residual = factor.whiten(residual)
 
     def job(first: int, last: int) -> None:
         block = np.empty((count, count, step))
         for start in range(first, last, step):
             columns = templates.columns(padded[start : start + step])
-            white = factor.whiten(columns.reshape(n_points, -1))
-            _products(_LANES, np.ascontiguousarray(white).reshape(columns.shape), block)
-            result[:, :, start : start + step] = block
+            white = np.ascontiguousarray(factor.whiten(columns.reshape(n_points, -1)))
+            _products(_LANES, white.reshape(columns.shape), block)
+            products[:, :, start : start + step] = block
+            sums[:, start : start + step] = (white_residual @ white).reshape(count, step)
 
-    spread(job, len(padded), 5e-9 * n_points * count, step)
-    return np.ascontiguousarray(result[:, :, : len(frequency)])
+    parallel_for(job, len(padded), 5e-9 * n_points * count, step)
+    return products[:, :, : len(frequency)].copy(), sums[:, : len(frequency)].copy()
 
 
-class Correlator:
-    """Xᵀ w at every frequency of a grid, by non-uniform FFTs. Not for several threads at once."""
+@compiled
+def _shifted(time: Floats, weights: Floats, frequency: float) -> Complexes:
+    shifted = np.empty(len(time), np.complex128)
+    for n in range(len(time)):
+        cosine, sine = cos_sin(frequency * time[n])
+        shifted[n] = complex(weights[n] * cosine, weights[n] * sine)
+    return shifted
 
-    def __init__(self, templates: Templates, grid: Grid) -> None:
-        self._parts, self._shape = [], (len(templates.orders), grid.size)
-        first = 0
-        for order, run in groupby(templates.orders):
-            rows = slice(first, first := first + len(list(run)))
-            plan = finufft.Plan(
-                1, (grid.size,), rows.stop - rows.start, 1e-6, 1, nthreads=1, upsampfac=1.25
-            )
-            turns = order * grid.step * templates.time
+
+@compiled
+def _store_squares(sums: Complexes, power: Singles) -> None:
+    for f in range(len(power)):
+        power[f] = sums[f].real ** 2 + sums[f].imag ** 2
+
+
+def fourier_power(time: Floats, weights: Floats, grid: Grid) -> Singles:
+    """(C, F) |Σₙ weights[c, n] exp(2πi f tₙ)|², by non-uniform FFTs of a stretch at a time."""
+    size = min(max(_FREQUENCIES_AT_ONCE, 8 * len(time)), grid.size)
+    power, turns = np.empty((len(weights), grid.size), np.float32), grid.step * time
+    seconds = len(weights) * (2e-8 * size + 5e-8 * len(time))
+    plans: dict[int, finufft.Plan] = {}
+
+    def job(first: int, last: int) -> None:
+        if (plan := plans.get(get_ident())) is None:  # Threads cannot share one.
+            plan = finufft.Plan(1, (size,), 1, 1e-4, 1, nthreads=1, upsampfac=1.25)
             plan.setpts(2 * np.pi * (turns - np.rint(turns)))
-            centre = order * (grid.first + grid.step * (grid.size // 2))
-            carrier = templates.loading[rows] * np.exp(2j * np.pi * centre * templates.time)
-            self._parts.append((plan, carrier, rows))
+            plans[get_ident()] = plan
+        sums = np.empty(size, complex)
+        for start in range(first * size, last * size, size):
+            centre = grid.first + grid.step * (start + size // 2)
+            for row, mine in zip(weights, power, strict=True):
+                plan.execute(_shifted(time, row, centre), sums)
+                _store_squares(sums, mine[start : start + size])
 
-    def __call__(self, weights: Floats) -> Floats:
-        """(C, F, 2) from weights (N,): the sums against each cosine and sine."""
-        sums = np.empty(self._shape, complex)
-        for plan, carrier, rows in self._parts:
-            plan.execute(carrier * weights, sums[rows])
-        return sums.view(float).reshape(*self._shape, 2)
+    parallel_for(job, -(-grid.size // size), seconds)
+    return power

@@ -7,9 +7,7 @@ from multiband_gp import catalogues
 from multiband_gp.catalogues.hierarchy import Samples, infer
 from multiband_gp.catalogues.populations import _noise_samples
 from multiband_gp.inference import Posterior
-from multiband_gp.inference.periodogram import quick_noise
 from multiband_gp.model import Marginal
-from multiband_gp.periodicity.models import red_noise
 
 MEANS, WIDTHS, ERROR = np.array([5.5, 2.3, -2.0]), np.array([0.7, 0.25, 0.4]), 0.2
 
@@ -47,7 +45,7 @@ def test_certain_periodic_objects_are_counted():
 def test_the_prior_density_is_that_of_the_prior_s_own_draws(catalogue):
     """Over a prior's draws, the mean of any density divided by the prior's is 1."""
     lc = mgp.read(catalogue[catalogue.object == 2])
-    target = Marginal(red_noise(*quick_noise(lc)).bind(lc))
+    target = Marginal(mgp.red_noise(lc).bind(lc))
     z = np.random.default_rng(0).standard_normal((2000, target.dimension))
     samples = np.concatenate(
         [_noise_samples(Posterior(target, z, np.zeros(2000), seed)) for seed in range(12)]

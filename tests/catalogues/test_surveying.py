@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 import multiband_gp as mgp
 from multiband_gp import catalogues
 from multiband_gp.catalogues import add_q_values, study
-from multiband_gp.periodicity.screen import screen
+from multiband_gp.periodicity import prepare, screen, screening
 
 HERE = {"period": (50, 1000), "workers": 0, "progress": False}
 
@@ -41,17 +41,14 @@ def test_a_row_is_the_search_with_its_seed(catalogue, clean):
 @pytest.mark.parametrize(("period", "amplitude"), [(60, 0.05), (300, 0.15), (900, 0.3)])
 def test_the_screen_follows_the_full_bayes_factor(catalogue, period, amplitude):
     lc = catalogues.inject(mgp.read(catalogue[catalogue.object == 5]), period, amplitude)
-    full = mgp.search(lc, period=(50, 1000), qpo=False, false_alarm=False).ln_bayes_factor
-    assert screen(lc, period=(50, 1000)).ln_bayes_factor == pytest.approx(full, abs=2, rel=0.2)
+    full = mgp.search(lc, period=(50, 1000), false_alarm=False).ln_bayes_factor
+    assert screen(prepare(lc), (50, 1000)).ln_bayes_factor == pytest.approx(full, abs=2, rel=0.2)
 
 
-def test_each_step_is_taken_only_while_a_candidate_is_possible(catalogue, monkeypatch):
+def test_an_object_that_passes_the_screen_gets_the_whole_search(catalogue, monkeypatch):
     lc = mgp.read(catalogue[catalogue.object == 5])
-    monkeypatch.setattr(study.screening, "PASS_ABOVE", -np.inf)
-    row = study.Study((50, 1000)).row(lc, 0)
-    assert (row["search"], row["false_alarm_kind"]) == ("coherent", "bound")
-    assert row["false_alarm_probability"] == min(1, np.exp(-row["ln_bayes_factor"]))
-    monkeypatch.setattr(study, "CALIBRATE_ABOVE", -np.inf)
+    assert study.Study((50, 1000)).row(lc, 0)["search"] == "screen"
+    monkeypatch.setattr(screening, "PASS_ABOVE", -np.inf)
     row = study.Study((50, 1000)).row(lc, 0)
     assert (row["search"], row["false_alarm_kind"]) == ("full", "calibrated")
     full = study.Study((50, 1000), screen=False).row(lc, 0)

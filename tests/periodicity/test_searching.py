@@ -40,9 +40,7 @@ def test_a_period_is_found_and_is_significant(periodic):
     assert periodic.period_range[1] == periodic.lc.span / 2
     mean = np.log(np.mean(np.exp(list(periodic.ln_bayes_factors.values()))))
     assert periodic.ln_bayes_factor == pytest.approx(mean)
-    assert periodic.false_alarm.statistic == pytest.approx(
-        periodic.ln_bayes_factors["coherent"], abs=1.5
-    )
+    assert periodic.false_alarm.statistic == pytest.approx(periodic.ln_bayes_factor)
     for name in ("cycles", "aliases", "band support", "growth", "prediction", "residuals"):
         assert check(periodic, name).passed
 
@@ -69,7 +67,7 @@ def test_without_calibration_the_best_verdict_is_candidate():
 def test_the_result_ignores_the_unit_the_zero_of_time_and_the_order_of_rows():
     lc = quasar(0.04)
     rows = np.random.default_rng(0).permutation(len(lc))
-    plain = quick(mgp.LightCurve(lc.time, lc.value, lc.error, lc.band))
+    plain = quick(mgp.LightCurve(lc.time, lc.value, lc.error, lc.band, unit="Jy"))
     other = quick(
         mgp.LightCurve(
             lc.time[rows] + 2_460_000, lc.value[rows] * 1e-15, lc.error[rows] * 1e-15, lc.band[rows]
@@ -106,19 +104,21 @@ def test_bad_points_neither_hide_nor_make_a_period():
     assert quick(lc.with_values(lc.value + bad), keep_outliers=True).set_aside is None
 
 
-def test_outliers_that_repeat_are_reported_and_random_ones_are_not():
+def test_outliers_that_repeat_are_eclipses_and_random_ones_are_set_aside():
     lc = quasar(n=500)
     eclipsed = (lc.time / 13.3) % 1 < 0.025
-    message = check(quick(lc.with_values(lc.value + eclipsed)), "repeating outliers").message
-    assert "13.3" in message or "13.29" in message
+    result = quick(lc.with_values(lc.value + eclipsed))
+    assert (result.verdict, result.shape) == ("candidate", "eclipse")
+    assert np.isin(lc.time[eclipsed], result.lc.time).all()
+    assert result.period.median == pytest.approx(13.3, rel=1e-3)
     shuffled = np.random.default_rng(0).permutation(eclipsed)
-    names = [each.name for each in quick(lc.with_values(lc.value + shuffled)).checks]
-    assert "repeating outliers" not in names
+    result = quick(lc.with_values(lc.value + shuffled))
+    assert (result.verdict, len(result.set_aside)) == ("no evidence", eclipsed.sum())
 
 
 def test_skewed_fluxes_are_modelled_as_logarithms_and_upper_limits_are_mentioned():
     lc = quasar(seed=2)
-    flux = np.exp(8 * (lc.value - 19))
+    flux = np.exp(8 * (19 - lc.value))
     blazar = mgp.LightCurve(lc.time, flux, 0.16 * flux, lc.band, dropped={"upper limit": 60})
     result = quick(blazar)
     assert result.is_logarithm
@@ -218,10 +218,10 @@ def test_verdicts(given, verdict):
 def test_aliases_are_separate_modes_and_one_broad_peak_is_not_split():
     random = np.random.default_rng(0)
     frequency = random.normal(np.repeat([1.5, 1.5027, 2.5], [600, 300, 100]), 2e-5)
-    period = summarise(1 / frequency, np.full(1000, 1e-3), 3000.0)
+    period = summarise(1 / frequency, np.full(1000, 1e-3))
     assert [round(mode.probability, 2) for mode in period.modes] == [0.6, 0.3, 0.1]
     assert period.high - period.low == pytest.approx(2 * 2e-5 / 1.5**2, rel=0.15)
-    assert len(summarise(random.lognormal(4, 0.2, 1000), np.full(1000, 1e-3), 3000.0).modes) == 1
+    assert len(summarise(random.lognormal(4, 0.2, 1000), np.full(1000, 1e-3)).modes) == 1
 
 
 def test_the_figure_and_the_notebook_view_keep_users_text_as_text(tmp_path):
@@ -233,10 +233,8 @@ def test_the_figure_and_the_notebook_view_keep_users_text_as_text(tmp_path):
     assert figure.axes[-1].get_xlabel() == "period (days)"
 
 
-@pytest.mark.parametrize(("waves", "is_named"), [(2, True), (1, False), (1.7, False)])
-def test_eclipses_at_twice_the_period_found_are_named_as_the_whole_cycle(waves, is_named):
+@pytest.mark.parametrize("waves", [1, 2])
+def test_eclipses_decide_the_whole_cycle(waves):
     lc = quasar(0.1, period=13.3 / waves, n=500)
     eclipsed = lc.with_values(lc.value + ((lc.time / 13.3) % 1 < 0.025))
-    result = mgp.search(eclipsed, period=(5, 100), false_alarm=False, qpo=False)
-    message = check(result, "repeating outliers").message
-    assert ("2 times the period found" in message) == is_named
+    assert quick(eclipsed, period=(5, 100)).period.median == pytest.approx(13.3, rel=1e-3)

@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-false-alarm", action="store_true", help="skip the calibration, which is quicker"
     )
+    parser.add_argument("--redshift", type=float, help="of the source, for the rest-frame period")
     parser.add_argument("--keep-outliers", action="store_true", help="use every point")
     parser.add_argument("--demo", action="store_true", help="search a simulated quasar, not files")
     options.add_seed(parser)
@@ -34,14 +35,16 @@ def run(arguments: Namespace) -> None:
             trials=arguments.trials,
             false_alarm=not arguments.no_false_alarm,
             keep_outliers=arguments.keep_outliers,
+            redshift=arguments.redshift,
             seed=arguments.seed,
         )
-    record, text = result.to_dict(), str(result)
+    record, text = result.to_dict() | options.origins(lc), str(result)
+    text += "".join(f"\n{origin}" for origin in lc.origins)
     if arguments.out:
-        from multiband_gp.plots.search import search_figure
-
-        figure = folder.as_png(search_figure(result, shown=False))
-        text += folder.write(
-            arguments, {"search.png": figure, "search.json": folder.as_json(record)}
-        )
+        writers = {
+            "search.png": folder.as_png(result.plot(mgp.plots.unshown)),
+            "search.json": folder.as_json(record),
+            "report.html": lambda path: mgp.report(result, path),
+        }
+        text += folder.write(arguments, writers)
     options.report(arguments, text, record)

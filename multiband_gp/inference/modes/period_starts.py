@@ -9,7 +9,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference.modes.starts import best_of_each
-from multiband_gp.inference.periodogram import Periodogram, periodograms, quick_noise
+from multiband_gp.inference.scan import Scan, quick_noise, red_and_white_scans
 from multiband_gp.inference.scoring import PosteriorMode
 from multiband_gp.model import FARTHEST, Marginal, PeriodAxis
 from multiband_gp.priors import Role
@@ -24,13 +24,13 @@ _MULTIPLES = np.array([1 / 2, 1 / 3, 2, 3, 2 / 3, 3 / 2])
 
 class PeriodScan(NamedTuple):
     axis: PeriodAxis
-    periodogram: Periodogram
+    periodogram: Scan
     """Under red noise."""
     peaks: Floats
     """Normal coordinates of the periods to try."""
 
     @staticmethod
-    def of(axis: PeriodAxis, red_and_white: Sequence[Periodogram]) -> PeriodScan:
+    def of(axis: PeriodAxis, red_and_white: Sequence[Scan]) -> PeriodScan:
         kept: list[float] = []
         for periodogram, count in zip(red_and_white, _PEAKS, strict=True):
             for frequency in periodogram.peaks(count):
@@ -45,7 +45,7 @@ def scan_periods(target: Marginal) -> list[PeriodScan]:
         return []
     noise = quick_noise(target.problem.lc)
     return [
-        PeriodScan.of(axis, periodograms(*noise, scanned_periods(target, axis)))
+        PeriodScan.of(axis, red_and_white_scans(*noise, scanned_periods(target, axis)))
         for axis in target.periods
     ]
 
@@ -56,7 +56,7 @@ def scanned_periods(target: Marginal, axis: PeriodAxis) -> tuple[float, float]:
     rare_low, rare_high = np.ravel(axis.prior.from_normal(np.array([-4.0, 4.0])))
     high = high if np.isfinite(high) else rare_high
     if low <= 0:
-        low = max(rare_low, min(target.problem.scales.period_range[0], high / 100))
+        low = max(rare_low, min(target.problem.scales.resolved_periods[0], high / 100))
     return low, high
 
 

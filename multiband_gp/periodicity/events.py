@@ -1,0 +1,90 @@
+"""The null's account of eclipses and flares: they happened, but at unrelated times.
+
+Among millions of periods and phases, one always passes through any two or three bad nights. So a
+brief profile is set against the same events, each with a date and a size of its own.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from multiband_gp.inference import PosteriorMode
+from multiband_gp.model import Marginal
+from multiband_gp.priors import LN_ROOT_TWO_PI
+
+EVENT_PRIOR = 0.02
+"""The share of aperiodic sources, or of their files, that have events of any one kind."""
+MOST_EVENTS = 40
+"""More than these could not line up by chance, so no account of them is tried."""
+_SEEN = 3.0
+"""The signal-to-noise ratio from which an event counts."""
+_STEP = 1e-5
+_EDGE = 0.05
+"""Of an event, as a share of the profile's height."""
+
+
+class Events(NamedTuple):
+    ln_z: float
+    """By Laplace's approximation."""
+    cycles: int
+    """In how many cycles an event was seen."""
+
+
+def unrelated_events(target: Marginal, mode: PosteriorMode) -> Events | None:
+    """The evidence of the events that a profile explains at ``mode``; None if they are many.
+
+    The events keep the profile's shape and the noise beside it. Their number has a geometric
+    prior, their dates are uniform over the time observed, and their sizes scatter by 100%.
+    """
+    theta = target.natural(mode.z[None])
+    problem = target.problem.gaussian(theta, integrated=True)
+    part, epochs = problem.signals[-1], problem.epochs
+    period, phase = (value.item() for value in part.values(theta)[:2])
+    cycle = epochs._replace(time=period * (phase + np.arange(512) / 512), band=np.zeros(512, int))
+    folded = part.mean(theta, cycle)[0]
+    within = np.abs(folded) > _EDGE * np.abs(folded).max()
+    if within.mean() > 0.7:
+        return None
+    onsets = within & ~np.roll(within, 1)
+    duration = period * within.mean() / onsets.sum()
+
+    turns = epochs.time / period - phase
+    inside = np.flatnonzero(within[(turns % 1 * 512).astype(int) % 512])
+    starts = np.flatnonzero(onsets) / 512
+    label = np.floor(turns[inside] - starts[:, None]).sum(axis=0)
+    _, first, event = np.unique(label, return_index=True, return_inverse=True)
+    factor, mean = Marginal(problem).factor(mode.z)
+    signal = part.mean(theta, epochs)[0]
+    strength = np.bincount(event, (signal**2 * factor.inverse_diagonal())[inside])
+    seen = np.flatnonzero(strength > _SEEN**2)
+    if not 0 < (count := len(seen)) <= MOST_EVENTS:
+        return None
+
+    later = part.mean(theta, epochs._replace(time=epochs.time + 1e-3 * duration))[0]
+    columns = np.zeros((len(signal), 2, count))
+    # A date's prior is locally flat, which a normal of this width matches over one duration.
+    slope = (later - signal) * 1e3 / np.sqrt(2 * np.pi)
+    columns[inside] = (
+        np.stack([signal, slope], 1)[inside, :, None] * (event[:, None] == seen)[:, None]
+    )
+    period_axis = target.periods[-1].index
+    shape = target.periods[-1].companions[1:]
+    moved = target.natural(mode.z + _STEP * np.eye(target.dimension)[shape])
+    bends = (part.mean(moved, epochs) - signal).T / _STEP
+    white = factor.whiten(np.hstack([bends, columns.reshape(len(signal), -1)]))
+    precision = white.T @ white + np.eye(white.shape[1])
+    pull = factor.whiten(problem.lc.value - mean) @ white - np.pad(mode.z[shape], (0, 2 * count))
+    freedom = 0.5 * (pull @ np.linalg.solve(precision, pull) - np.linalg.slogdet(precision)[1])
+    slots = len(np.unique(np.floor(epochs.time / duration)))
+    dates = gammaln(count + 1) - count * np.log(2 * max(slots, count))
+
+    # The noise keeps its posterior. The period and phase go, and the shape is integrated above.
+    noise = ~target.of_part(target.axes[period_axis].part)
+    height = mode.log_posterior - target.log_prior(mode.z[None, period_axis : period_axis + 2])[0]
+    height += len(shape) * LN_ROOT_TWO_PI
+    without = PosteriorMode(mode.z[noise], height, mode.precision[np.ix_(noise, noise)])
+    cycles = len(np.unique(np.floor(turns[inside[first[seen]]] + 0.25)))
+    return Events(float(without.ln_mass + freedom + dates + np.log(EVENT_PRIOR)), cycles)

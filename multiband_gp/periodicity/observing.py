@@ -1,0 +1,102 @@
+"""The part of the null that the observing causes: the Moon, the seasons, a spacecraft's motion.
+
+They bias real photometry by a part of its error. A null without them calls the Moon a discovery.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from multiband_gp.arrays import Floats
+from multiband_gp.data import RHYTHMS, LightCurve
+from multiband_gp.kernels import QPO, Scaled
+from multiband_gp.model import ICM, Marginal, Model, Problem
+from multiband_gp.priors import LogUniform, Prior, Role
+from multiband_gp.signals import Waveform
+
+EARTHLY_RHYTHMS = {
+    "the year": 365.256,
+    "the lunar month": 29.5306,
+    "the sidereal month": 27.3217,
+    "the day": 1.0,
+    "the sidereal day": 0.99727,
+}
+"""The periods, in days, that observing conditions follow."""
+STEADY_SIZES = (0.3,)
+DRIFTING_SIZES = (0.15, 0.3, 0.6)
+"""Of a bias, as a share of the errors."""
+DRIFT_CYCLES = 8.0
+LEAST_LN_BAYES_FACTOR = 2.0
+"""A bias joins the null if the data favour it by this much."""
+_MOST_BIASES = 4
+
+Bias = Callable[[Problem, Prior | float, Prior | float], ICM | Waveform]
+
+
+def rhythms_of(lc: LightCurve) -> dict[str, float]:
+    """The periods of the observing by cause, in the light curve's own frame of time."""
+    rhythms = dict(EARTHLY_RHYTHMS)
+    for instrument in filter(None, lc.instruments):
+        rhythms |= RHYTHMS[instrument]
+    return {cause: period / (1 + lc.redshift) for cause, period in rhythms.items()}
+
+
+def _steady(problem: Problem, period: Prior | float, share: Prior | float) -> Waveform:
+    size = problem.scales.band_error
+    return Waveform(period, 3, share, overtone=0.5, chromaticity=0.5, size=size, nuisance=True)
+
+
+def _drifting(problem: Problem, period: Prior | float, share: Prior | float) -> ICM:
+    size = problem.scales.band_error
+    return ICM(Scaled(QPO(period, DRIFT_CYCLES), share), W=size, nuisance=True)
+
+
+def with_observing_biases(noise: Marginal, z: Floats) -> Model:
+    """The model, plus the steady and drifting biases that the data show, the clearest first."""
+    problem, lc = noise.problem, noise.problem.lc
+    model, best = problem.model, noise.log_likelihood(z[None])[0]
+    periods = [period for period in rhythms_of(lc).values() if period < lc.span]
+    options: dict[Bias, list[tuple[float, float]]] = {
+        _steady: list(product(periods, STEADY_SIZES)),
+        _drifting: list(product(periods, DRIFTING_SIZES)),
+    }
+    for _ in range(_MOST_BIASES):
+        tried = [
+            (ln_likelihood, bias, choice)
+            for bias, choices in options.items()
+            if choices
+            for ln_likelihood, choice in zip(
+                _ln_likelihoods(noise, z, model, bias, choices), choices, strict=True
+            )
+        ]
+        if not (tried := [each for each in tried if each[0] > best + LEAST_LN_BAYES_FACTOR]):
+            break
+        best, bias, (period, share) = max(tried, key=lambda each: each[0])
+        model = model.plus(bias(problem, period, share))
+        options = {kind: [] for kind in options}
+        for _, kind, choice in tried:
+            options[kind] += [choice] * (kind is not bias or choice[0] != period)
+    return model
+
+
+def _ln_likelihoods(
+    noise: Marginal, z: Floats, model: Model, bias: Bias, choices: list[tuple[float, float]]
+) -> Floats:
+    """Of ``model`` with the noise at ``z``, plus a bias of each period and size."""
+    anything = LogUniform(1e-3, 1e3)
+    target = Marginal(model.plus(bias(noise.problem, anything, anything)).bind(noise.problem.lc))
+    points = np.repeat(target.transfer_from(noise, z[None]), len(choices), axis=0)
+    period = np.flatnonzero(target.having(Role.PERIOD))[-1]
+    points[:, period : period + 2] = anything.to_normal(np.array(choices))
+    return target.log_likelihood(points)
+
+
+def biases_in(null: Model, lc: LightCurve) -> list[str]:
+    """The causes of the biases that a null holds."""
+    periods = [signal.period for signal in null.signals if isinstance(signal, Waveform)]
+    kernels = [term.kernel.kernel for term in null.terms if isinstance(term.kernel, Scaled)]
+    periods += [kernel.period for kernel in kernels if isinstance(kernel, QPO)]
+    return [cause for cause, period in rhythms_of(lc).items() if period in periods]
