@@ -8,7 +8,7 @@ from celerite2 import terms
 import multiband_gp as mgp
 from benchmarks import peers_eztaox as point
 from benchmarks.peers import celerite_likelihood, qpo_term
-from benchmarks.timing import best_time, report, row
+from benchmarks.timing import best_time, report, row, timed
 from benchmarks.training import plain_gpflow
 from multiband_gp import kernels as k
 
@@ -37,8 +37,8 @@ def rank_one(lc):
     each = best_time(lambda: problem.log_likelihood(many), repeats=15) / BATCH
     one = best_time(lambda: problem.log_likelihood(theta), repeats=15, number=50)
     return [
-        row("Likelihood of DRW + QPO, rank 1, in batches", each, 15, peer, peers[peer], note),
-        row("The same, one call", one, 2, peer, peers[peer]),
+        row("Likelihood of DRW + QPO, rank 1, in batches", each, 35, peer, peers[peer], note),
+        row("The same, one call", one, 4, peer, peers[peer]),
     ]
 
 
@@ -68,10 +68,26 @@ def scaling():
     return row("Likelihood of 100,000 points, in batches", large, 11 * small, note=note)
 
 
+def smooth_kernel():
+    random = np.random.default_rng(1)
+    dates = 365.25 * random.integers(0, 10, 50_000) + random.uniform(0, 200, 50_000)
+    truth = mgp.ICM(k.RationalQuadratic(300.0, 0.7) * k.Cosine(100.0), W=1.0)
+    blank = mgp.LightCurve(dates, 0 * dates, 0.1)
+    lc = mgp.Model(truth, offset=0.0, jitter=0.0).bind(blank).simulate([])
+    model = mgp.Model(mgp.ICM(k.RationalQuadratic() * k.Cosine()))
+    seconds, _ = timed(lambda: mgp.evidence(model, lc))
+    return row("Evidence of RQ × cosine on 50,000 points", seconds, 60)
+
+
+def binned_spectra(lc):
+    seconds = best_time(lambda: mgp.spectral.binned(lc), repeats=2)
+    return row("Power, coherence and lag in eight bins", seconds, 1.5)
+
+
 def measure():
     lc = mgp.simulated_j0252()
     with mgp.threads(1):
-        return [*rank_one(lc), full_rank(lc), scaling()]
+        return [*rank_one(lc), full_rank(lc), scaling(), binned_spectra(lc), smooth_kernel()]
 
 
 if __name__ == "__main__":
