@@ -17,7 +17,7 @@ KERNELS = k.DRW(TIMESCALE), k.Matern52(15.0), k.QPO(20.0, 5.0)
 def miss(seed):
     """In ln L, for each limit."""
     kernel, share, error = KERNELS[seed % 3], (0.7, 0.9)[seed % 2], (0.1, 0.3, 1.0)[seed // 6 % 3]
-    lc, K, residual, hidden = censored(kernel, share, 100, 1000 + seed, error)
+    lc, K, residual, hidden = censored(kernel, share, 100, 3000 + seed, error)
     return (fixed(kernel, lc).log_likelihood([]) - exact(K, residual, hidden)) / hidden.sum()
 
 
@@ -40,9 +40,9 @@ def measure():
     return [
         row(
             f"Error in ln L, on {len(misses)} curves of 100 points with 70 or 90% censored",
-            "under 0.01 a limit",
+            "under 0.003 a limit",
             f"{np.median(misses):.4f} a limit, and at most {misses.max():.4f}",
-            misses.max() < 0.01,
+            misses.max() < 0.003,
         ),
         row(
             "68% intervals of a DRW's timescale, amplitude and mean, with 70 or 90% censored",

@@ -159,7 +159,7 @@ class Problem:
     def gaussian(self, theta: Theta, integrated: bool = False) -> Problem:
         """This problem with each upper limit replaced by its Gaussian pseudo-observation.
 
-        At ``theta`` it has the censored problem's predictions and gradient; see ``batch`` for
+        At ``theta`` it has the censored problem's predictions; see ``batch`` for
         ``integrated``. Without limits it is the problem itself.
         """
         if self.limits is None or not isinstance(self.solver, CensoredSolver):

@@ -4,6 +4,10 @@ The value that would have been measured, noise included, is known only to lie on
 limit. A Gaussian pseudo-observation, the limit's *site*, stands for that fact. Given every other
 point the value is normal (the *cavity*), and the site is set so that it gives the mean and
 variance of the truncated cavity.
+
+That alone leaves ln L about 0.005 too low for each limit of a strongly correlated process. Most of
+it is the next term of the expansion in cumulants (Opper, Paquet & Winther 2013), which is added:
+s s′ ρ³ / 6 for each pair of neighbouring limits with skewnesses s and s′ and correlation ρ.
 """
 
 from __future__ import annotations
@@ -17,16 +21,20 @@ from multiband_gp.solvers.simd import compiled, inverse_mills_ratio
 
 SWEEPS = 3
 """Passes over the sites. The number is fixed, so that the likelihood is smooth."""
+NEIGHBOURS = 8
+"""How many later limits each is paired with."""
 _WEAKEST, _STRONGEST = 1e-12, 1 - 1e-6
-_FARTHEST = 1e3  # Beyond this many standard deviations, rounding spoils the truncated variance.
+# Beyond these many standard deviations, rounding spoils the second and third cumulants.
+_FARTHEST_VARIANCE, _FARTHEST_SKEW = 1e3, 50.0
 
 
 @compiled
-def truncate(z: float) -> tuple[float, float]:
-    """How far a standard normal's mean and its variance fall when it is cut off above ``z``."""
-    pull = inverse_mills_ratio(z)
-    shrink = _STRONGEST if z < -_FARTHEST else pull * (z + pull)
-    return pull, _WEAKEST if shrink < _WEAKEST else shrink
+def truncate(z: float) -> tuple[float, float, float]:
+    """How far a standard normal's first three cumulants fall when it is cut off above ``z``."""
+    fall = inverse_mills_ratio(z)
+    shrink = _STRONGEST if z < -_FARTHEST_VARIANCE else fall * (z + fall)
+    third = 0.0 if z < -_FARTHEST_SKEW else shrink * (z + 2 * fall) - fall
+    return fall, _WEAKEST if shrink < _WEAKEST else shrink, third
 
 
 def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
@@ -34,7 +42,7 @@ def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
 
     It takes O(L³), and updates in the order that the filter does.
     """
-    ln_probability, distance, precision, weighted, ln_scale = np.zeros((5, len(mean)))
+    ln_probability, distance, precision, weighted, ln_scale, skew = np.zeros((6, len(mean)))
     covariance = np.asfortranarray(covariance)
     for sweep in range(SWEEPS):
         for i in reversed(range(len(mean))):
@@ -42,7 +50,7 @@ def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
             variance = 1 / (1 / column[i] - precision[i])
             cavity, root = variance * (mean[i] / column[i] - weighted[i]), np.sqrt(variance)
             z = -cavity / root
-            fall, shrink = truncate(z)
+            fall, shrink, third = truncate(z)
             moved, narrowed = cavity - root * fall, variance * (1 - shrink)
             old = _ln_overlap(cavity, variance, precision[i], weighted[i])
             precision[i] = shrink / narrowed
@@ -53,6 +61,9 @@ def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
             mean = mean + column * ((moved - mean[i]) / column[i])
             change = (narrowed - column[i]) / column[i] ** 2
             blas.dsyr(change, column, a=covariance, lower=True, overwrite_a=True)
+            if sweep == SWEEPS - 1:
+                skew[i], later = np.cbrt(third) * root / narrowed, slice(i + 1, i + 1 + NEIGHBOURS)
+                ln_probability[i] += np.sum((skew[i] * skew[later] * covariance[later, i]) ** 3) / 6
     return np.array([ln_probability, distance, weighted / precision, 1 / precision])
 
 

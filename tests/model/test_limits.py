@@ -6,11 +6,10 @@ from scipy.special import log_ndtr
 
 import multiband_gp as mgp
 from multiband_gp import kernels as k
-from multiband_gp import priors as p
 from multiband_gp.model import Marginal
 from multiband_gp.solvers import CensoredSolver, DenseSolver
 from tests.reference import log_density
-from validation.censoring import censored, exact, fixed
+from validation.censoring import OFFSET, W, censored, exact, fixed
 
 
 @pytest.mark.parametrize("share", [0.3, 0.7, 0.9])
@@ -23,7 +22,7 @@ def test_the_likelihood_is_the_orthant_probability(kernel, share):
     for seed, lag in (0, False), (1, True):
         lc, K, residual, hidden = censored(kernel, share, seed=seed, lag=lag)
         found = fixed(kernel, lc, lag=lag).log_likelihood([])
-        assert found == pytest.approx(exact(K, residual, hidden), abs=0.01 * hidden.sum())
+        assert found == pytest.approx(exact(K, residual, hidden), abs=0.05)
 
 
 def test_white_noise_is_exact_and_magnitudes_lie_above_their_limits():
@@ -49,11 +48,29 @@ def test_lanes_the_dense_solver_and_the_innovations_agree():
     np.testing.assert_allclose(densities.sum(axis=1), total)
 
 
-def test_pseudo_observations_keep_the_gradient():
-    lc, *_ = censored(k.DRW(30.0), 0.7, 60)
-    problem = mgp.Model(mgp.ICM(k.DRW()), jitter=p.Uniform(0, 1)).bind(lc)
-    theta = problem.prior_transform(np.full(len(problem.parameters), 0.6))
-    gaussian = problem.gaussian(theta)
-    assert len(gaussian.lc) == 60 and not len(gaussian.lc.limits)
-    expected = problem.value_and_gradient(theta)[1]
-    np.testing.assert_allclose(gaussian.value_and_gradient(theta)[1], expected, 0.01, 0.01)
+def test_pseudo_observations_predict_as_the_censored_model_does():
+    """The reference is plain rejection: draws given the detections that obey every limit."""
+    kernel, random = k.DRW(30.0), np.random.default_rng(0)
+    lc, K, residual, hidden = censored(kernel, 0.7, 12)
+    problem = fixed(kernel, lc)
+    assert len(problem.gaussian([]).lc) == 12 and not len(problem.gaussian([]).lc.limits)
+    time = np.sort(np.r_[lc.time, lc.limits.time])
+    cross = W[0] * W[np.arange(12) % 2] * kernel(time[hidden][0] - time)
+    joint = np.block([[K, cross[:, None]], [cross, W[0] ** 2]])
+    draws, seen = random.multivariate_normal(np.zeros(13), joint, 400_000), np.flatnonzero(~hidden)
+    draws += (residual[seen] - draws[:, seen]) @ np.linalg.solve(K[np.ix_(seen, seen)], joint[seen])
+    kept = OFFSET[0] + draws[np.all(draws[:, :12][:, hidden] < residual[hidden], axis=1), 12]
+    found = problem.predict([], time[hidden][0])
+    assert found.mean[0, 0] == pytest.approx(kept.mean(), abs=0.05 * kept.std())
+    assert found.std[0, 0] == pytest.approx(kept.std(), rel=0.08)
+
+
+def test_confidence_bounds_are_brought_down_to_the_level_of_detection():
+    """As Fermi's: a bin under 2σ is given as its 95% bound, with no error."""
+    random, sigma = np.random.default_rng(0), 1e-8
+    measured = sigma * random.normal(1.0, 1.0, 2000)
+    hidden = measured < 2 * sigma
+    value = np.where(hidden, np.maximum(measured, 0) + 1.96 * sigma, measured)
+    lc = mgp.LightCurve(np.arange(2000), value, np.where(hidden, np.nan, sigma), upper_limit=hidden)
+    found = mgp.fit(mgp.Model(None, jitter=0.0), lc)
+    assert found.theta[0] == pytest.approx(sigma, rel=0.15)

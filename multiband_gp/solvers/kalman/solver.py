@@ -25,7 +25,7 @@ from multiband_gp.solvers.kalman.gradient import pull_back
 from multiband_gp.solvers.kalman.limits import update_sites
 from multiband_gp.solvers.kalman.states import lay_out
 from multiband_gp.solvers.kalman.sweeps import COLOUR, INNOVATE, SMOOTH, later_information, sweep
-from multiband_gp.solvers.sites import SWEEPS
+from multiband_gp.solvers.sites import NEIGHBOURS, SWEEPS
 
 ONE_LANE, FILTER_LANES, SWEEP_LANES = (0.0,), (0.0,) * 8, (0.0,) * 16
 NOTHING = np.empty((0, 0, 0))
@@ -144,16 +144,18 @@ class StateSpaceSolver(Solver):
                 places = np.arange(count) if order is None else row_of(order, block)
                 marked = censored[places]
                 sites[:, 0], sites[:, 1] = 0.0, np.where(marked, np.inf, 0.0)[:, None]
-                for _ in range(SWEEPS):
+                for neighbours in [0] * (SWEEPS - 1) + [NEIGHBOURS]:
                     run_filter(
                         lanes, (), *rows, *states, block, end, unused, NOTHING, record, sites
                     )
-                    update_sites(lanes, time, marked, side, record, states.shears, sites, found)
+                    update_sites(
+                        lanes, time, marked, side, record, states.shears, sites, found, neighbours
+                    )
                 back, used = np.argsort(places, kind="stable"), slice(end - block)
                 innovations[block:end] = sites[back[~censored], 2:4, used].T
                 limits = back[censored]
-                z, distance, gain, chi_squared = found[:, (np.cumsum(marked) - 1)[limits], used]
-                ln_probability = log_ndtr(z) - 0.5 * (np.log(gain) + chi_squared)
+                z, distance, gain, deviance = found[:, (np.cumsum(marked) - 1)[limits], used]
+                ln_probability = log_ndtr(z) - 0.5 * (np.log(gain) + deviance)
                 results[0, block:end], results[1, block:end] = ln_probability.T, distance.T
                 results[2:, block:end] = sites[limits, :2, used].transpose(1, 2, 0)
 
