@@ -12,9 +12,11 @@ CANDIDATES := python3 python3.11 python3.12 python3.13 python \
 find = $(shell for python in $(CANDIDATES); do \
 	$$python -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, n) for n in [$(1)]])' \
 	2>/dev/null && echo $$python && break; done)
+# Those that GPflow declares come first.
 GPFLOW_VERSIONS := 11, 12
 PYTHON ?= $(or $(call find,$(GPFLOW_VERSIONS)),$(call find,13))
 NEWEST_PYTHON ?= $(call find,13)
+EXTRAS_PYTHON ?= $(call find,12)
 OLDEST_PYTHON ?= $(call find,11)
 need = @test -n "$($(1))" || { echo "This needs Python $(2). Install it, then run make again" \
 	"(or make $(1)=/path/to/it)." >&2; exit 1; }
@@ -30,7 +32,7 @@ BENCHMARKS := $(patsubst benchmarks/%.py,benchmarks.%,$(shell grep -l '^def meas
 STUDIES := $(patsubst validation/%.py,validation.%,$(shell grep -l '^def measure' validation/*.py))
 
 .PHONY: install demo test test-newest test-gpflow-numpy2 test-oldest platforms lint docs wheel bench validate
-.PHONY: has-newest-python
+.PHONY: test-install has-newest-python
 
 install: $(VENV)/.everything
 
@@ -52,6 +54,11 @@ test-gpflow-numpy2: $(NUMPY2)/.installed
 # Python 3.11 with every library at its lower bound.
 test-oldest: $(OLDEST)/.installed
 	$(OLDEST)/bin/python $(PYTEST) $(TESTS)
+
+# New installs outside the checkout. With PyTorch they take gigabytes, so CI leaves them out.
+test-install: wheel has-newest-python
+	$(call need,EXTRAS_PYTHON,3.12)
+	.ci/check-install $(BIN)/uv dist/*.whl $(NEWEST_PYTHON) $(EXTRAS_PYTHON)
 
 # The plain install must need no compiler anywhere.
 platforms: install
