@@ -15,7 +15,7 @@ _HOMES = {
     "ICM": "model",
     "Model": "model",
     "simulated_j0252": "lookalikes",
-    "compare": "inference",
+    "compare": "periodicity",
     "compare_ranks": "inference",
     "evidence": "inference",
     "fit": "training",

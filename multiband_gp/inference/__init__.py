@@ -6,6 +6,7 @@ from multiband_gp.inference.draws import draws_of, periods_of, problem_of, requi
 from multiband_gp.inference.inferred import Inferred
 from multiband_gp.inference.methods import (
     METHODS,
+    TOLERANCE,
     check_tolerance,
     evidence,
     importance_evidence,
@@ -38,6 +39,7 @@ from multiband_gp.summaries import is_dense
 
 __all__ = [
     "METHODS",
+    "TOLERANCE",
     "Comparison",
     "Evidence",
     "Inferred",

@@ -54,7 +54,17 @@ class Analysis(Result):
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        return self.joint.checks
+        """Those of the joint comparison, and whether each band's null can support a discovery."""
+        poor = [
+            band
+            for band, found in self.bands.items()
+            if not all(check.passed for check in found.added_checks)
+        ]
+        message = (
+            f"Taken alone, {', '.join(poor)} cannot support a discovery: the models without "
+            "a period fall short of the search's red noise."
+        )
+        return *self.joint.checks, *[Check("null", False, message)] * bool(poor)
 
     def comparison(self, band: str | None = None) -> Comparison:
         if band is None or (band,) == self.lc.bands:

@@ -9,10 +9,10 @@ import numpy as np
 
 from multiband_gp.data import LightCurve
 from multiband_gp.errors import InputError
-from multiband_gp.inference import Comparison, compare
+from multiband_gp.inference import Comparison
 from multiband_gp.model import Model
 from multiband_gp.papers.analysis import Analysis
-from multiband_gp.periodicity import FEWEST_POINTS
+from multiband_gp.periodicity import FEWEST_POINTS, compare
 from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.seeds import Seed, resolve_seed
 

@@ -2,6 +2,7 @@
 
 from multiband_gp.periodicity.false_alarm import CANDIDATE_BELOW, FalseAlarm
 from multiband_gp.periodicity.null import NoisePriors
+from multiband_gp.periodicity.null_check import compare
 from multiband_gp.periodicity.outliers import FEWEST_POINTS, without_outliers
 from multiband_gp.periodicity.peaks import wave_signal
 from multiband_gp.periodicity.period import Period, PeriodMode, summarise
@@ -30,6 +31,7 @@ __all__ = [
     "Screened",
     "SearchResult",
     "Settings",
+    "compare",
     "period_range",
     "prepare",
     "qpo_term",

@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy.integrate import trapezoid
 from scipy.stats import multivariate_normal
 
 import multiband_gp as mgp
@@ -118,13 +119,13 @@ def test_fits_go_into_our_spectra_and_figures(lc, ranking):
 
 def test_mosm_has_the_lag_in_its_cross_spectrum(ranking):
     fit, frequency = ranking["MOSM"], np.linspace(0.015, 0.025, 2001)
-    matrix = np.trapz(fit.psd(frequency), frequency, axis=0) + fit.lines().power.sum(axis=0)
+    matrix = trapezoid(fit.psd(frequency), frequency, axis=0) + fit.lines().power.sum(axis=0)
     assert spectral.time_lag(matrix[None], [0.02])[0, 0, 1] == pytest.approx(3, abs=0.5)
 
 
 def test_a_fits_spectrum_sums_to_its_variance(lc, ranking):
     frequency, fit = np.linspace(0, 0.5, 5001), ranking["CONV"]
-    total = np.trapz(np.einsum("fbb->bf", fit.psd(frequency)).real, frequency)
+    total = trapezoid(np.einsum("fbb->bf", fit.psd(frequency)).real, frequency)
     np.testing.assert_allclose(total, fit.predict([0.0]).variance[:, 0], rtol=1e-4)
 
 
@@ -134,7 +135,9 @@ def test_bnse_finds_the_long_period_in_our_units_and_leaves_the_times(lc):
     np.testing.assert_array_equal(lc.time, before)
     assert 1 / found.frequency[found.power.argmax(axis=0)] == pytest.approx([50, 50], rel=0.04)
     variances = [lc.value[lc.band == band].var() for band in lc.bands]
-    np.testing.assert_allclose(np.trapz(found.power, found.frequency, axis=0), variances, rtol=0.15)
+    np.testing.assert_allclose(
+        trapezoid(found.power, found.frequency, axis=0), variances, rtol=0.15
+    )
 
 
 def test_our_bnse_is_mogptks_at_the_same_kernel():

@@ -39,6 +39,10 @@ def test_pg1302_against_nested_sampling(pg1302, name, ln_z, years):
     assert found is None if years is None else found == pytest.approx(years, abs=0.06)
 
 
+def test_the_papers_null_for_pg1302_cannot_support_a_discovery(pg1302):
+    assert [check.name for check in pg1302.checks if not check.passed] == ["null"]
+
+
 def test_the_amplitude_of_pg1302_is_its_sinusoids(pg1302):
     sampled = np.median(pg1302.joint["sinusoid"].posterior["amplitude[unnamed]"])
     assert pg1302.amplitudes("sinusoid")["unnamed"].median == pytest.approx(sampled, abs=0.005)

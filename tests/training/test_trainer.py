@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.integrate import trapezoid
 from scipy.optimize import minimize
 
 import multiband_gp as mgp
@@ -161,7 +162,7 @@ def test_three_lags_at_once(seed):
 def test_the_spectrum_of_a_drw_integrates_to_its_variance():
     found = mgp.fit(Model(ICM(k.DRW(50.0), W=0.2)), light_curve(bands="g"))
     frequency = np.geomspace(1e-8, 1e3, 4000)
-    assert np.trapz(found.psd(frequency)[:, 0, 0].real, frequency) == pytest.approx(0.04, rel=1e-3)
+    assert trapezoid(found.psd(frequency)[:, 0, 0].real, frequency) == pytest.approx(0.04, rel=1e-3)
 
 
 def test_repeated_times_with_zero_error_give_a_result():
