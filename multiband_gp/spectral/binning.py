@@ -253,7 +253,7 @@ def binned(
             bins_before, root = mode.z[target.n_noise :], np.linalg.cholesky(mode.precision)
             z = mode.z + np.linalg.solve(root.T, random.standard_normal((len(root), _DRAWS))).T
             bank = target.bank(z)
-            power[..., [first, band]] = bank.sigma[:, 1:-1] ** 2 / np.diff(edges)[:, None]
+            power[..., [first, band]] = bank.variances()[:, 1:-1] / np.diff(edges)[:, None]
             if band != first:
                 coherency[..., band] = (bank.gamma * np.exp(1j * bank.phase))[:, 1:-1]
             floor[[first, band]] = target.noise_floor(z)

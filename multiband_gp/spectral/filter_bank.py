@@ -19,6 +19,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.integrate import trapezoid
 
 from multiband_gp.arrays import Floats
 from multiband_gp.kernels import QPO
@@ -27,6 +28,7 @@ from multiband_gp.solvers import Process
 ORDER = 4
 _POLES = 1j * np.exp(0.5j * np.pi * np.arange(1, ORDER, 2) / ORDER)
 """One of each conjugate pair, for an edge at ω = 1."""
+_NODES = 32
 _DAMPED_WAVE = QPO()
 
 
@@ -40,6 +42,13 @@ class FilterBank(NamedTuple):
     gamma: Floats
     """(S, K), as is the phase."""
     phase: Floats
+
+    def variances(self) -> Floats:
+        """(S, K, bands) the variance between each pair of edges, to which the neighbours add."""
+        frequency = np.geomspace(self.edges[:-1], self.edges[1:], _NODES)
+        low_pass = 1 / (1 + (frequency / self.edges[:, None, None]) ** (2 * ORDER))
+        shares = trapezoid(np.diff(low_pass, axis=0) / frequency**2, frequency[None], axis=1)
+        return np.einsum("jk,sjb->skb", shares / shares.sum(axis=1, keepdims=True), self.sigma**2)
 
     def processes(self) -> list[Process]:
         """One for each pole s: the covariance is the sum of the spectrum's residues · exp(sτ)."""
