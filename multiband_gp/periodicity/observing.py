@@ -32,6 +32,9 @@ DRIFT_CYCLES = 8.0
 LEAST_LN_BAYES_FACTOR = 2.0
 """A bias joins the null if the data favour it by this much."""
 _MOST_BIASES = 4
+_DAILY_ORDERS = (4, 5, 6, 7)
+"""Harmonics of the sidereal day beyond a steady bias's own. Hour angle has sharp effects."""
+_FERMI_BEGAN, _FERMI_BINS = 54_682.0, (3, 7, 30)
 
 Bias = Callable[[Problem, Prior | float, Prior | float], ICM | Waveform]
 
@@ -39,9 +42,19 @@ Bias = Callable[[Problem, Prior | float, Prior | float], ICM | Waveform]
 def rhythms_of(lc: LightCurve) -> dict[str, float]:
     """The periods of the observing by cause, in the light curve's own frame of time."""
     rhythms = dict(EARTHLY_RHYTHMS)
-    for instrument in filter(None, lc.instruments):
+    for instrument in {*filter(None, lc.instruments), *_binned_like(lc)}:
         rhythms |= RHYTHMS[instrument]
     return {cause: period / (1 + lc.redshift) for cause, period in rhythms.items()}
+
+
+def _binned_like(lc: LightCurve) -> list[str]:
+    """Fermi's light curves often come as bare columns, but its repository's bins give them away."""
+    gaps = np.diff(lc.observer_time)
+    if lc.is_magnitude or lc.observer_time[0] < _FERMI_BEGAN:
+        return []
+    return ["fermi"] * any(
+        np.allclose(gaps / days, np.rint(gaps / days), 0, 0.01) for days in _FERMI_BINS
+    )
 
 
 def _steady(problem: Problem, period: Prior | float, share: Prior | float) -> Waveform:
@@ -59,8 +72,9 @@ def with_observing_biases(noise: Marginal, z: Floats) -> Model:
     problem, lc = noise.problem, noise.problem.lc
     model, best = problem.model, noise.log_likelihood(z[None])[0]
     periods = [period for period in rhythms_of(lc).values() if period < lc.span]
+    daily = [rhythms_of(lc)["the sidereal day"] / order for order in _DAILY_ORDERS]
     options: dict[Bias, list[tuple[float, float]]] = {
-        _steady: list(product(periods, STEADY_SIZES)),
+        _steady: list(product(periods + daily * (lc.span > 1), STEADY_SIZES)),
         _drifting: list(product(periods, DRIFTING_SIZES)),
     }
     for _ in range(_MOST_BIASES):
@@ -99,4 +113,7 @@ def biases_in(null: Model, lc: LightCurve) -> list[str]:
     periods = [signal.period for signal in null.signals if isinstance(signal, Waveform)]
     kernels = [term.kernel.kernel for term in null.terms if isinstance(term.kernel, Scaled)]
     periods += [kernel.period for kernel in kernels if isinstance(kernel, QPO)]
-    return [cause for cause, period in rhythms_of(lc).items() if period in periods]
+    orders = np.array([1, *_DAILY_ORDERS])
+    return [
+        cause for cause, period in rhythms_of(lc).items() if np.isin(period / orders, periods).any()
+    ]
