@@ -28,6 +28,9 @@ class BoundICM:
         self.entries: tuple[Ints, Ints] = np.tril_indices(self.n_bands, m=self.rank)
         """The rows and columns of W that are parameters, when it is free."""
         self.W_slot = self._add_W(icm, lc, layout, owner)
+        self.tilt_slot = None
+        if icm.tilt is not None and self.n_bands > 1:
+            self.tilt_slot = layout.add(Parameter("tilt", icm.tilt, lambda _: 0.0, -np.inf), owner)
         self.kappa_slot = None
         if icm.kappa is not None:
             declared = Parameter(
@@ -83,6 +86,9 @@ class BoundICM:
 
     def W(self, theta: Floats) -> Floats:
         """(S or 1, bands, rank)."""
+        if self.tied_to and self.tilt_slot:
+            slope = self.tilt_slot(theta) * np.linspace(1, -1, self.n_bands)
+            return self.tied_to.colour(theta) * np.exp(slope)[:, :, None]
         if self.W_slot.columns is None:
             return self.tied_to.colour(theta) if self.tied_to else self.W_slot.fixed
         if self._in_place:

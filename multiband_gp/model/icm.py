@@ -52,6 +52,8 @@ class ICM(Covariance):
             prior for them all, or None. "tied" takes the colours of the first ICM, of rank 1.
         kappa: variances that the bands do not share: numbers, a prior, or "free". None is 0.
         lag: days by which each band trails: numbers, or a prior for every band but the first.
+        tilt: with ``W="tied"``, a number or a prior: W is multiplied by exp(tilt) in the first
+            band, by exp(−tilt) in the last, and smoothly between.
         nuisance: whether this is an effect of the observing, and no part of the source.
     """
 
@@ -61,6 +63,7 @@ class ICM(Covariance):
     W: Given = None
     kappa: Given = None
     lag: Given = None
+    tilt: Prior | float | None = None
     nuisance: bool = False
 
     def __post_init__(self) -> None:
@@ -73,6 +76,8 @@ class ICM(Covariance):
             raise InputError(
                 'An ICM of rank 0 has no variance; raise the rank or set kappa="free".'
             )
+        if self.tilt is not None and not (isinstance(self.W, str) and self.W == "tied"):
+            raise InputError('tilt changes the colours of W="tied"; give both, or neither.')
         if not isinstance(self.lag, Prior | str):
             object.__setattr__(self, "lag", as_days(self.lag))
         freeze_arrays(self)

@@ -31,9 +31,10 @@ def thresholds(lc: LightCurve) -> tuple[Floats, Floats]:
         value, sigma = lc.value[seen], lc.error[seen]
         brightness = -value if lc.is_magnitude else value
         error[mine] = typical = np.median(sigma[brightness <= np.quantile(brightness, FAINT_SHARE)])
-        if lc.is_magnitude or min(level[mine].min(), value.min(), sigma.min()) <= 0:
+        if lc.is_magnitude or min(level[mine].max(), value.min(), sigma.min()) <= 0:
             continue
-        depth = np.median(level[mine])
+        depth = np.median(level[mine & (level > 0)])
+        level[mine & (level <= 0)] = depth  # A mark such as −1: not detected, but with no level.
         detected = max(typical * np.quantile(value / sigma, THRESHOLD_QUANTILE), value.min())
         error[mine] *= level[mine] / depth
         level[mine] *= min(detected / depth, 1)

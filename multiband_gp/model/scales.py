@@ -46,7 +46,7 @@ class LightCurveScales:
     @cached_property
     def even_step(self) -> float:
         """The step of the even grid on which every time lies, or 0 if there is none."""
-        gaps = np.diff(np.unique(self.lc.time))
+        gaps = np.diff(np.unique(self._visits))
         steps = np.cumsum(np.rint(gaps / gaps[gaps < 1.5 * gaps.min()].mean()))
         step = self.span / steps[-1]
         return float(step) if np.std(np.cumsum(gaps) / step - steps) < _OFF_GRID else 0.0
@@ -55,7 +55,7 @@ class LightCurveScales:
     def shortest_period(self) -> float:
         """``SHORTEST_PERIOD``, or two points a cycle where that is less."""
         faster = max(
-            self.span / _MOST_FASTER_CYCLES, 2 * np.median(np.diff(np.unique(self.lc.time)))
+            self.span / _MOST_FASTER_CYCLES, 2 * np.median(np.diff(np.unique(self._visits)))
         )
         return float(max(min(SHORTEST_PERIOD, faster, self.span / 4), self.span / _MOST_CYCLES))
 

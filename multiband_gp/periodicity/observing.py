@@ -71,11 +71,16 @@ def with_observing_biases(noise: Marginal, z: Floats) -> Model:
     """The model, plus the steady and drifting biases that the data show, the clearest first."""
     problem, lc = noise.problem, noise.problem.lc
     model, best = problem.model, noise.log_likelihood(z[None])[0]
-    periods = [period for period in rhythms_of(lc).values() if period < lc.span]
+    periods = rhythms_of(lc).values()
+
+    def shows(period: float) -> bool:
+        """Even bins average out what is faster than they are."""
+        return problem.scales.even_step < period / 2 and period < lc.span
+
     daily = [rhythms_of(lc)["the sidereal day"] / order for order in _DAILY_ORDERS]
     options: dict[Bias, list[tuple[float, float]]] = {
-        _steady: list(product(periods + daily * (lc.span > 1), STEADY_SIZES)),
-        _drifting: list(product(periods, DRIFTING_SIZES)),
+        _steady: list(product(filter(shows, [*periods, *daily]), STEADY_SIZES)),
+        _drifting: list(product(filter(shows, periods), DRIFTING_SIZES)),
     }
     for _ in range(_MOST_BIASES):
         tried = [

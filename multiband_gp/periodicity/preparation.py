@@ -147,4 +147,4 @@ def _logarithm(lc: LightCurve) -> LightCurve:
 
 
 def _is_positive(lc: LightCurve) -> bool:
-    return bool(np.all(lc.value > 0) and np.all(lc.limits.value > 0))
+    return bool(np.all(lc.value > 0) and np.all(thresholds(lc)[0] > 0))

@@ -9,13 +9,16 @@ from multiband_gp.inference import ModeSet, PeriodScan, find_modes, red_and_whit
 from multiband_gp.kernels import QPO, Scaled
 from multiband_gp.model import ICM, Marginal
 from multiband_gp.periodicity.peaks import Peaks
-from multiband_gp.priors import RELATIVE_AMPLITUDE, LogUniform
+from multiband_gp.priors import RELATIVE_AMPLITUDE, LogUniform, Normal
+
+TILT = Normal(0.0, 0.25)
+"""Of a QPO's colours from the noise's. In X-rays it is often much harder than the noise."""
 
 
 def qpo_term(periods: tuple[float, float], size: Floats | None = None) -> ICM:
     """With no ``size`` (bands,), it has the colours of the first ICM."""
     kernel = Scaled(QPO(LogUniform(*periods)), RELATIVE_AMPLITUDE)
-    return ICM(kernel, W="tied" if size is None else size)
+    return ICM(kernel, W="tied", tilt=TILT) if size is None else ICM(kernel, W=size)
 
 
 def qpo_periods(null: Marginal, periods: tuple[float, float]) -> tuple[float, float]:

@@ -57,7 +57,12 @@ class Multiband(Holder, gpflow.kernels.Kernel):
     def _W(self, term: BoundICM, theta: tf.Tensor) -> tf.Tensor:
         if term.tied_to:
             W = self._W(term.tied_to, theta)
-            return W / tf.sqrt(tf.reduce_mean((W[:, 0] / self.problem.scales.band_scatter) ** 2))
+            W /= tf.sqrt(tf.reduce_mean((W[:, 0] / self.problem.scales.band_scatter) ** 2))
+            if term.tilt_slot:
+                W *= tf.exp(_read(term.tilt_slot, theta) * np.linspace(1, -1, term.n_bands))[
+                    :, None
+                ]
+            return W
         W = _read(term.W_slot, theta)
         if term.W_slot.columns is None:
             return W
