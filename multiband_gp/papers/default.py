@@ -9,7 +9,7 @@ from multiband_gp.kernels import DRW, BendingPowerLaw
 from multiband_gp.model import ICM, Model
 from multiband_gp.papers.analysis import Analysis
 from multiband_gp.papers.running import Options, run
-from multiband_gp.periodicity import qpo_term, resolved_range, wave_signal
+from multiband_gp.periodicity import period_range, qpo_term, wave_signal
 
 CONTRASTS = (
     ("drw-rank-2", "drw"),
@@ -26,7 +26,7 @@ def models(lc: LightCurve, *, period: tuple[float, float] | None = None) -> dict
     red = Model(ICM(BendingPowerLaw()), error_scale="free")
     if len(lc.bands) > 1:
         red = red.plus(ICM(DRW(), rank=0, kappa="free"))
-    periods = resolved_range(lc, period)
+    periods = period_range(lc, period)
     return {
         **found,
         "red": red,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -53,13 +54,27 @@ def global_starts(surrogate: Problem, random: np.random.Generator) -> Floats:
         # The periodograms are of all the points, and may show a period that the sample does not.
         found = find_modes(Marginal(thinned(surrogate)), random)
         moved = _at_peaks(target, found)
-        z = _unlike(target, found.modes)[:_MOST_THINNED_MODES]
+        z = _unlike(target, _credible(target, found.modes))[:_MOST_THINNED_MODES]
         z = np.vstack([z, moved[found.modes[0].distance(moved) > _SAME_PEAK]])
     else:
-        z = _unlike(target, find_modes(target, random).modes)
+        z = _unlike(target, _credible(target, find_modes(target, random).modes))
     height = target.log_posterior(z)
     order = np.argsort(-height)[:_MOST_RIVALS]
     return target.complete(z[order[height[order] >= height.max() - _LN_MARGIN]])
+
+
+def _credible(target: Marginal, modes: Sequence[PosteriorMode]) -> Sequence[PosteriorMode]:
+    """Under a default prior, periods below two visits count only if one is the heaviest mode.
+
+    There are so many of them that one is usually highest, by chance or as an alias of slow noise.
+    """
+    layout = target.problem.layout
+    by_default = layout.per_column(lambda b: b.declared.is_period and b.declared.given is None)
+    periods = target.natural(np.array([mode.z for mode in modes]))[:, by_default]
+    resolved = (periods >= target.problem.scales.resolved_periods[0]).all(axis=1)
+    if not resolved[np.argmax([mode.ln_mass for mode in modes])]:
+        return modes
+    return list(compress(modes, resolved))
 
 
 def _unlike(target: Marginal, modes: Sequence[PosteriorMode]) -> Floats:

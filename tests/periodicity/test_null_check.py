@@ -19,9 +19,9 @@ def null_checks(null, **options):
     return found, [check for check in found.checks if check.name == "null"]
 
 
-def test_white_noise_makes_a_period_of_red_noise_and_is_said_to():
+def test_white_noise_is_no_null_for_a_random_walk():
     found, (check,) = null_checks(Model(None))
-    assert found.ln_bayes_factor("periodic", "null") > 10 and not check.passed
+    assert not check.passed
     deficit = mgp.evidence(mgp.red_noise(LC), LC).ln_z - found["null"].ln_z
     assert np.isclose(float(check.message.split(", is ")[1].split()[0]), deficit, atol=0.7)
     assert "cannot support a discovery" in " ".join(str(found).split())

@@ -229,6 +229,27 @@ def test_it_finds_the_best_band_to_thread_in_a_real_rr_lyrae_star(real_data):
     assert mgp.fit(model, lc).log_likelihood > helped.log_likelihood - 1e-3
 
 
+WITH_A_WAVE = DRW.plus(signals.Sinusoid()), DRW.plus(signals.Waveform())
+
+
+@pytest.mark.parametrize(("name", "period"), [("cepheid", 2.81), ("rr_lyrae", 0.5713)])
+def test_default_priors_find_a_period_far_shorter_than_the_cadence(real_data, name, period):
+    lc = mgp.read(real_data.parent / "cases" / "search" / f"{name}.csv")
+    for model in *WITH_A_WAVE, QPO, DRW.plus(ICM(k.QPO())):
+        assert mgp.fit(model, lc).parameters["period"] == pytest.approx(period, rel=1e-3)
+    found = mgp.evidence(WITH_A_WAVE[1], lc, tolerance=0.3)
+    assert found.likeliest_period == pytest.approx(period, rel=1e-3)
+
+
+@pytest.mark.parametrize("place", [200, 900])
+def test_a_quasars_daily_aliases_are_not_its_period(real_data, place):
+    import pandas as pd
+
+    table = pd.read_parquet(real_data / "quasars_s82.parquet")
+    lc = mgp.read(table[table["object"] == table["object"].unique()[place]])
+    assert all(mgp.fit(model, lc).parameters["period"] > 100 for model in WITH_A_WAVE)
+
+
 def test_a_fit_pickles_and_takes_quantities_and_any_seed():
     import astropy.units as u
 
