@@ -28,6 +28,9 @@ ECHOES = {
     "a leading band that is mostly unshared": lambda lag: Campaign(
         -lag / 3, unshared=1.2, unshared_timescale=5
     ),
+    "calibration errors that the bands share": lambda lag: Campaign(
+        lag, simultaneous=True, calibration=0.3
+    ),
     "five seasons": lambda lag: replace(SEASONS, lag=6 * lag, width=2 * lag, unshared=0.3),
 }
 WITHOUT_LAG = {

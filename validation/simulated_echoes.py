@@ -36,6 +36,8 @@ class Campaign:
     season: float = 1.0
     """The share of each year that is observed."""
     simultaneous: bool = False
+    calibration: float = 0.0
+    """An unstated error that simultaneous points have in common."""
 
     def simulate(self, seed: int) -> mgp.LightCurve:
         random = np.random.default_rng(seed)
@@ -58,6 +60,7 @@ class Campaign:
         error = self.error * random.uniform(0.6, 1.4, len(value))
         value += self.understated * error * random.normal(size=len(value))
         value += (random.random(len(value)) < self.outliers) * random.normal(0, 2, len(value))
+        value += np.tile(random.normal(0, self.calibration, self.points), 2)
         band = np.repeat(["g", "r"], self.points)
         return mgp.LightCurve(np.r_[first, second], value, error, band)
 

@@ -15,7 +15,17 @@ from multiband_gp.inference.methods import (
 from multiband_gp.inference.modes import ModeSet, PeriodScan, find_modes, scanned_periods
 from multiband_gp.inference.posterior import Posterior
 from multiband_gp.inference.result import Evidence
-from multiband_gp.inference.sampling import effective_size, log_mean, normalised, resample
+from multiband_gp.inference.sampling import (
+    Mixture,
+    StudentT,
+    effective_size,
+    log_mean,
+    normalised,
+    rejuvenated,
+    resample,
+    sample,
+    sample_from_afar,
+)
 from multiband_gp.inference.scan import (
     Scan,
     band_sizes,
@@ -44,12 +54,14 @@ __all__ = [
     "Evidence",
     "Inferred",
     "Interval",
+    "Mixture",
     "ModeSet",
     "PeriodScan",
     "Posterior",
     "PosteriorMode",
     "Residuals",
     "Scan",
+    "StudentT",
     "after_trials",
     "approximation_error",
     "band_sizes",
@@ -75,9 +87,12 @@ __all__ = [
     "problem_of",
     "quick_noise",
     "red_and_white_scans",
+    "rejuvenated",
     "require_inferred",
     "resample",
     "residuals",
+    "sample",
+    "sample_from_afar",
     "scanned_periods",
     "surrogate",
     "to_sigma",

@@ -54,7 +54,7 @@ def sample_modes(
         found = find_modes(target, random, scan=False, known=wider)
         return first_proposal(target, found)
 
-    return sample(target, first_proposal(target, found), random, tolerance, reconsider)
+    return sample(target, first_proposal(target, found), random, tolerance, reconsider=reconsider)
 
 
 def first_proposal(target: Marginal, found: ModeSet) -> Mixture:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import FigureBase
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.plots.style import band_colours, new_figure, plain
+from multiband_gp.plots.style import band_colours, figure_for, plain
+from multiband_gp.results import Canvas
+
+if TYPE_CHECKING:
+    from multiband_gp.reverberation import Lags
 
 
 def _standardised(lc: LightCurve, band: str) -> tuple[Floats, Floats, Floats]:
@@ -23,20 +28,19 @@ def _standardised(lc: LightCurve, band: str) -> tuple[Floats, Floats, Floats]:
     return lc.time, (value - value.mean()) / scale, lc.error / scale
 
 
-def _shown_lags(result: Any, bands: list[str]) -> tuple[float, float]:
+def _shown_lags(result: Lags, bands: list[str]) -> tuple[float, float]:
     """From zero to wherever a band has much of its posterior."""
     ends = np.array([np.quantile(result[band].samples, [0.02, 0.98]) for band in bands])
     low, high = min(ends.min(), 0.0), max(ends.max(), 0.0)
     return low - 0.12 * (high - low), high + 0.12 * (high - low)
 
 
-def lags_figure(result: Any, figure: Any = None, *, shown: bool = True) -> Any:
+def lags_figure(result: Lags, ax: Canvas | None = None) -> FigureBase:
     """A row a band: its points moved back by the lag over the reference's, and the posterior."""
     lc, bands = result.lc, [band for band in result if band != result.reference]
     colours = dict(zip(lc.bands, band_colours(lc.bands), strict=True))
-    if figure is None:
-        height = max(0.95 * len(bands), min(1.7 * len(bands), 8), 2.4)
-        figure = new_figure(12, 1 + height, shown=shown)
+    height = max(0.95 * len(bands), min(1.7 * len(bands), 8), 2.4)
+    figure = figure_for(ax, (12, 1 + height))
     grid = figure.subplots(len(bands), 2, sharex="col", squeeze=False, width_ratios=[2.2, 1])
     limits, reference = _shown_lags(result, bands), _standardised(lc, result.reference)
     style = {"fmt": "o", "ms": 2.2, "elinewidth": 0.5, "rasterized": len(lc) > 5_000}

@@ -2,28 +2,37 @@
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from threading import Event
 
 import numpy as np
 
-from multiband_gp.arrays import Bools
-from multiband_gp.data import LightCurve
+from multiband_gp.data import LightCurve, as_days
 from multiband_gp.errors import InputError
-from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.periodicity import FEWEST_POINTS, require_searchable, without_outliers
-from multiband_gp.progress import progress_bar
-from multiband_gp.reverberation.cautions import cautions
+from multiband_gp.periodicity import require_searchable
+from multiband_gp.progress import Progress, progress_bar
+from multiband_gp.results import Interval, split_modes
+from multiband_gp.reverberation.checks import SHARED_ERRORS, checks_of
+from multiband_gp.reverberation.evidences import sample_both
 from multiband_gp.reverberation.pair import Pair
 from multiband_gp.reverberation.response import correlation
-from multiband_gp.reverberation.result import Lag, Lags, interval_of, modes_of, reference_lag
-from multiband_gp.reverberation.sampling import sample_both
-from multiband_gp.solvers import numerics, spread
+from multiband_gp.reverberation.result import Lag, Lags, reference_lag
+from multiband_gp.reverberation.selection import (
+    one_band_a_visit,
+    outliers,
+    share_errors,
+    with_usable_errors,
+)
+from multiband_gp.seeds import Seed, resolve_seed, stream
+from multiband_gp.solvers import parallel_for, serial_blas
 
 FEWEST_IN_REFERENCE = 5
 MOST_POINTS = 500_000
 """Summed over the pairs, each of which holds the reference."""
+_NEAR_ZERO = 3
+"""In cadences: the lags that errors shared within a visit can account for."""
 
 
 def lags(
@@ -32,7 +41,8 @@ def lags(
     reference: str | None = None,
     lag: Sequence[float] | None = None,
     keep_outliers: bool = False,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
+    progress: Progress = None,
 ) -> Lags:
     """The lag and the echo width of every band, with the evidence against no lag.
 
@@ -43,71 +53,62 @@ def lags(
     Args:
         reference: the band that the others are timed against; by default ``lc.bands[0]``.
         lag: the lowest and highest lag in days; by default a third of the span either way.
-        keep_outliers: use every point. Otherwise those far from their own band's neighbours go.
+        keep_outliers: use every point. Otherwise lone spikes within a band are set aside.
 
     Raises:
         ConvergenceError: if a posterior never passes its diagnostics.
     """
     first = _checked_reference(lc, reference)
     lag_range = _checked_range(lc, lag)
-    entropy = int(np.random.default_rng(seed).integers(2**62))
-    others = [band for band in lc.bands if band != first]
-    found = {first: reference_lag()}
-    abandoned = Event()
-    with numerics(), progress_bar("Lags", "bands", len(others)) as advance:
-        lc = _with_usable_errors(lc)
-        good = np.ones(len(lc), bool) if keep_outliers else _not_outliers(lc)
-        kept = lc[good]
+    seed, others = resolve_seed(seed), [band for band in lc.bands if band != first]
+    found, abandoned = {first: reference_lag()}, Event()
+    pair_of = partial(Pair, reference=first, lag_range=lag_range, abandoned=abandoned)
+    with serial_blas(), progress_bar("Lags", "bands", len(others), shown=progress) as advance:
+        lc = with_usable_errors(lc)
+        bad = np.zeros(len(lc), bool) if keep_outliers else outliers(lc)
+        kept = lc[~bad]
 
         def measure(start: int, stop: int) -> None:
             for band in others[start:stop]:
                 # Seeded by name, so that a band's answer does not depend on the others.
-                random = np.random.default_rng([entropy, zlib.crc32(band.encode())])
-                pair = Pair(kept.select([first, band]), first, lag_range, abandoned)
-                found[band] = _measure(pair, random)
+                found[band] = _measure_band(kept.select([first, band]), pair_of, stream(seed, band))
                 advance(f"{band}: {found[band]}")
 
         try:
             # A lone pair stays on this thread, from where its likelihoods can use every core.
-            spread(measure, len(others), 1.0 if len(others) > 1 else 0.0)
+            parallel_for(measure, len(others), 1.0 if len(others) > 1 else 0.0)
         finally:
             abandoned.set()  # After Ctrl-C or an error, other threads would finish their bands.
-    set_aside = None if good.all() else lc[~good]
-    return Lags(kept, set_aside, first, lag_range, {band: found[band] for band in lc.bands})
+    by_band = {band: found[band] for band in lc.bands}
+    return Lags(kept, lc[bad] if bad.any() else None, first, lag_range, by_band, seed)
+
+
+def _measure_band(
+    lc: LightCurve, pair_of: Callable[[LightCurve], Pair], random: np.random.Generator
+) -> Lag:
+    lag = _measure(pair := pair_of(lc), random)
+    reach = _NEAR_ZERO * pair.cadence
+    if lag.peak.low < reach and lag.peak.high > -reach and share_errors(lc, random):
+        lag = _measure(pair_of(one_band_a_visit(lc)), random)
+        return replace(lag, checks=(*lag.checks, SHARED_ERRORS))
+    return lag
 
 
 def _measure(pair: Pair, random: np.random.Generator) -> Lag:
     lagged, null = sample_both(pair, random)
     samples = pair.lag(lagged.z, echo := pair.echo(lagged.z))
-    lag = interval_of(samples)
-    alike = interval_of(correlation(echo, pair.span / 4))
+    alike = Interval.of(correlation(echo, pair.span / 4))
     return Lag(
-        **vars(lag),
-        modes=modes_of(samples),
-        width=interval_of(echo.width),
-        peak=interval_of(samples - echo.skew_lag),
+        **vars(Interval.of(samples)),
+        modes=split_modes(samples),
+        width=Interval.of(echo.width),
+        peak=Interval.of(samples - echo.skew_lag),
         correlation=alike,
         ln_bayes_factor=lagged.ln_z - null.ln_z,
         ln_bayes_factor_error=float(np.hypot(lagged.ln_z_error, null.ln_z_error)),
-        warnings=cautions(pair, lag, samples, alike),
+        checks=checks_of(pair, samples, alike),
         samples=samples,
     )
-
-
-def _with_usable_errors(lc: LightCurve) -> LightCurve:
-    """Errors that are zero become their series' typical one, and none is lost in rounding."""
-    scales = LightCurveScales(lc)
-    error = np.where(lc.error > 0, lc.error, scales.series_error[lc.series_index])
-    return lc.with_values(lc.value, np.maximum(error, 1e-4 * scales.band_scatter[lc.band_index]))
-
-
-def _not_outliers(lc: LightCurve) -> Bools:
-    """Each band is judged alone, since a lag makes good points disagree with other bands."""
-    good = np.ones(len(lc), bool)
-    for index in range(len(lc.bands)):
-        if np.count_nonzero(mine := lc.band_index == index) >= 2 * FEWEST_POINTS:
-            good[mine] = without_outliers(lc[mine])[0]
-    return good
 
 
 def _checked_reference(lc: LightCurve, reference: str | None) -> str:
@@ -136,7 +137,7 @@ def _checked_range(lc: LightCurve, lag: Sequence[float] | None) -> tuple[float, 
     if lag is None:
         return -lc.span / 3, lc.span / 3
     try:
-        low, high = map(float, lag)
+        low, high = (float(as_days(end)) for end in lag)
     except (TypeError, ValueError):
         raise InputError(f"The range of lags must be two numbers of days, not {lag!r}.") from None
     if not -np.inf < low < high < np.inf:

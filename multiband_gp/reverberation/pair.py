@@ -1,4 +1,4 @@
-"""One band against the reference: the model's priors and likelihood, in normal scores.
+"""One band against the reference: the model's priors and likelihood, in normal coordinates.
 
 Both bands follow one driver, a damped random walk that may be smoothed on short timescales. One of
 the two, as the sign of the width says, is smoothed further by a response that is skewed towards
@@ -8,29 +8,30 @@ later times or about symmetric. Each band also has a walk of its own.
 from __future__ import annotations
 
 from concurrent.futures import CancelledError
+from copy import copy
 from threading import Event
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.model import Marginal
-from multiband_gp.model.scales import LightCurveScales
-from multiband_gp.reverberation.pair_filter import WIDTH, filter_pair
+from multiband_gp.model import Axis, LightCurveScales, Target
+from multiband_gp.priors import Role
 from multiband_gp.reverberation.response import Echo, kept_apart, states
 from multiband_gp.reverberation.seasons import overlap
-from multiband_gp.solvers import spread
+from multiband_gp.solvers import pair_log_likelihood
 
 # The axes. The timescales are the driver's and each band's own, and the noise has one axis a
 # series. The lag comes last, so that the null can leave it out.
 TIMESCALES, AMPLITUDES = slice(0, 3), slice(3, 5)
 UNSHARED, WHOSE, SMOOTHING, ECHO_WIDTH, SKEW, NOISE = range(5, 11)
-# Scores are held within this, where the covariance keeps its digits.
+_ROLES = [*[Role.TIMESCALE] * 3, *[Role.AMPLITUDE] * 2, *[Role.SHAPE] * 5]
+# Coordinates are held within this, where the covariance keeps its digits.
 _FARTHEST = 5.0
 _TABULATED, _IN_A_GAP = 512, 0.002
-# Past this score of UNSHARED, give or take, the bands have next to nothing in common.
+# Past this coordinate of UNSHARED, give or take, the bands have next to nothing in common.
 _UNRELATED, _BLUR = 0.85, 0.1
 
 
@@ -45,11 +46,11 @@ class SignedLog(NamedTuple):
     def _ends(self) -> Floats:
         return np.arcsinh(np.array([self.low, self.high]) / self.knee)
 
-    def from_normal(self, score: Floats) -> Floats:
+    def from_normal(self, z: Floats) -> Floats:
         low, high = self._ends
-        return self.knee * np.sinh(low + (high - low) * ndtr(score))
+        return self.knee * np.sinh(low + (high - low) * ndtr(z))
 
-    def to_normal(self, value: Any) -> Floats:
+    def to_normal(self, value: float | Floats) -> Floats:
         low, high = self._ends
         return ndtri(np.clip((np.arcsinh(value / self.knee) - low) / (high - low), 0, 1))
 
@@ -59,8 +60,8 @@ class SignedLog(NamedTuple):
         return np.where(inside, -np.log((high - low) * np.hypot(self.knee, value)), -np.inf)
 
 
-class Pair:
-    """Points ``z`` are (S, dimension), or (S, dimension − 1) for no lag; ``echo`` is theirs.
+class Pair(Target):
+    """Where a method takes points ``z`` and an ``echo``, it is theirs.
 
     Once ``abandoned`` is set, the likelihood raises ``CancelledError``.
     """
@@ -75,7 +76,8 @@ class Pair:
         self._abandoned = abandoned or Event()
         scales = LightCurveScales(lc)
         self.lc, self.cadence, self.span = lc, scales.cadence, scales.span
-        self.dimension = NOISE + len(lc.series) + 1
+        roles = [*_ROLES, *[Role.WHITE_NOISE] * len(lc.series), Role.LAG]
+        super().__init__(map(Axis, roles))
         self.lag_prior = SignedLog(*lag_range, 3 * self.cadence)
         margin = 0.1 * np.ptp(lag_range)
         self.peak_axis = SignedLog(lag_range[0] - margin, lag_range[1] + margin, 3 * self.cadence)
@@ -97,10 +99,20 @@ class Pair:
         self._lags = self.lag_prior.from_normal(ndtri(np.linspace(0, 1, _TABULATED)))
         self._overlaps = overlap(lc[~is_echo], lc[is_echo], self._lags)
 
-    def overlap(self, lag: Any) -> Any:
+    def without_lag(self) -> Pair:
+        """The null, in which the centroids coincide. It lacks the last axis."""
+        null = copy(self)
+        Target.__init__(null, self.axes[:-1])
+        return null
+
+    @property
+    def _has_lag(self) -> bool:
+        return self.axes[-1].role is Role.LAG
+
+    def overlap(self, lag: float | Floats) -> Floats:
         return np.interp(lag, self._lags, self._overlaps)
 
-    def log_prior(self, z: Floats, echo: Echo) -> Floats:
+    def log_joint_prior(self, z: Floats, echo: Echo) -> Floats:
         """(S,) a standard normal, but for the lag and for the odds that the bands are related.
 
         Where their seasons miss one another, chance alone makes unrelated bands fit as an echo. So
@@ -111,8 +123,8 @@ class Pair:
         unrelated = ndtr((z[:, UNSHARED] - _UNRELATED) / _BLUR)
         usual = ndtr(-_UNRELATED / np.hypot(1, _BLUR))
         weight = (odds + (1 - odds) * unrelated) / (odds + (1 - odds) * usual)
-        total = Marginal.log_prior(z) + np.log(weight)
-        if z.shape[1] < self.dimension:
+        total = self.log_prior(z) + np.log(weight)
+        if not self._has_lag:
             return total
         peak = self.peak_axis.from_normal(z[:, -1])
         return total + self.lag_prior.log_density(lag) - self.peak_axis.log_density(peak)
@@ -123,7 +135,7 @@ class Pair:
         The last axis is the lag of the peak, which the data fix more tightly, whatever the width.
         It wraps around, so that every centroid in the range has one place on that axis.
         """
-        if z.shape[1] < self.dimension:
+        if not self._has_lag:
             return np.zeros(len(z))
         low, high, _ = self.peak_axis
         centroid = self.peak_axis.from_normal(z[:, -1]) + echo.skew_lag
@@ -131,55 +143,50 @@ class Pair:
 
     def echo(self, z: Floats) -> Echo:
         """The processes, in units of each band's scatter."""
-        scores = np.clip(z.T, -_FARTHEST, _FARTHEST, order="C")
-        width = np.maximum(self.width_prior.from_normal(scores[ECHO_WIDTH]) * [[-1], [1]], 0)
+        z = np.clip(z.T, -_FARTHEST, _FARTHEST, order="C")
+        width = np.maximum(self.width_prior.from_normal(z[ECHO_WIDTH]) * [[-1], [1]], 0)
         # From 0, a one-sided exponential, to a little past π/4, where the response is symmetric.
-        angle = ndtr(scores[SKEW])
+        angle = ndtr(z[SKEW])
         # The driver's smoothing is a rise that the bands share, whose phase cancels between them.
-        smoothing = np.exp(2 * _between(self.cadence / 50, self.span / 20, scores[SMOOTHING]))
+        smoothing = np.exp(2 * _between(self.cadence / 50, self.span / 20, z[SMOOTHING]))
         timescales, rise, fall = kept_apart(
-            _between(self.cadence, 4 * self.span, scores[TIMESCALES]),
+            _between(self.cadence, 4 * self.span, z[TIMESCALES]),
             0.5 * np.log(smoothing + (width * np.sin(angle)) ** 2),
             np.log(width * np.cos(angle) + 1e-4 * self.cadence),
         )
         # A walk much slower than the span shows little of its variance.
-        variance = np.exp(2 * scores[AMPLITUDES] - 1)
+        variance = np.exp(2 * z[AMPLITUDES] - 1)
         hidden = 1 + timescales / (0.1 * self.span)
         # The data fix the total that is not shared far better than they say whose it is.
         # The cube gives unrelated bands a fifth of the prior.
-        total = np.exp(3.5 * scores[UNSHARED] - 2 + 2 * np.maximum(scores[UNSHARED], 0) ** 3)
-        ratio = total * expit(scores[WHOSE] * [[-2], [2]])
+        total = np.exp(3.5 * z[UNSHARED] - 2 + 2 * np.maximum(z[UNSHARED], 0) ** 3)
+        ratio = total * expit(z[WHOSE] * [[-2], [2]])
         shared = np.sqrt(variance / (1 + ratio) * hidden[:1])
         own = np.sqrt(variance * ratio / (1 + ratio) * hidden[1:])
         return Echo(timescales[:1], shared, timescales[1:], own, rise, fall)
 
     def noise(self, z: Floats) -> Floats:
         """(2, series, S) error scale² and jitter²: errors shrink by a factor, or gain a jitter."""
-        score = np.clip(z.T[NOISE : self.dimension - 1], -_FARTHEST, _FARTHEST, order="C")
+        z = np.clip(z.T[NOISE : NOISE + len(self.lc.series)], -_FARTHEST, _FARTHEST, order="C")
         # Repeated rows would otherwise shrink the errors to nothing.
-        factor = 0.005 + np.exp(1.5 * np.sinh(0.7 * score))
+        factor = 0.005 + np.exp(1.5 * np.sinh(0.7 * z))
         jitter = np.maximum(factor - 1, 0) * self._typical_variance[:, None]
         return np.stack([np.minimum(factor, 1), jitter])
 
     def log_posterior(self, z: Floats) -> Floats:
         """(S,) ln(prior × likelihood), whose integral is the evidence."""
         echo = self.echo(z)
-        return self.log_likelihood(z, echo) + self.log_prior(z, echo)
+        return self.log_likelihood(z, echo) + self.log_joint_prior(z, echo)
 
     def log_likelihood(self, z: Floats, echo: Echo) -> Floats:
-        result = np.empty(len(z))
         shift = self.lag(z, echo) - echo.skew_lag
-        inputs = *self._rows, shift, *states(echo), self.noise(z)
+        return pair_log_likelihood(*self._rows, shift, *states(echo), self.noise(z), self._go_on)
 
-        def job(first: int, last: int) -> None:
-            if self._abandoned.is_set():
-                raise CancelledError
-            filter_pair(*inputs, first, last, result)
-
-        spread(job, len(z), 2e-8 * len(self.lc), WIDTH)
-        return result
+    def _go_on(self) -> None:
+        if self._abandoned.is_set():
+            raise CancelledError
 
 
-def _between(low: float, high: float, score: Floats) -> Floats:
+def _between(low: float, high: float, z: Floats) -> Floats:
     """The logarithm of a lognormal that has 90% of its mass from ``low`` to ``high``."""
-    return 0.5 * np.log(low * high) + 0.3 * np.log(high / low) * score
+    return 0.5 * np.log(low * high) + 0.3 * np.log(high / low) * z

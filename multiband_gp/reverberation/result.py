@@ -4,26 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.inference import Interval
-from multiband_gp.printing import Printable, Table
+from multiband_gp.printing import Table
+from multiband_gp.results import Canvas, Check, Interval, Mode, Result, plain
 
-# The density is measured between quantiles that are _WINDOW of _LEVELS apart.
-_LEVELS, _WINDOW = 200, 6
-_DEEPEST_SADDLE = 5.0
-
-
-@dataclass(frozen=True)
-class LagMode(Interval):
-    """One peak of a lag's posterior, in days."""
-
-    probability: float
+LagMode = Mode
+_MOST_PRINTED_MODES = 4
 
 
 @dataclass(frozen=True)
@@ -33,7 +23,7 @@ class Lag(Interval):
     The median and the 68% interval are those of the whole posterior, over all its modes.
     """
 
-    modes: tuple[LagMode, ...]
+    modes: tuple[Mode, ...]
     """Heaviest first."""
     width: Interval
     """The response's standard deviation in days; negative if the reference is the smoother."""
@@ -44,46 +34,27 @@ class Lag(Interval):
     ln_bayes_factor: float
     """For a lag against none."""
     ln_bayes_factor_error: float
-    warnings: tuple[str, ...]
+    checks: tuple[Check, ...] = field(repr=False)
     samples: Floats = field(repr=False, compare=False)
     """Equally weighted lags."""
 
-    def to_dict(self) -> dict[str, Any]:
-        record = {name: value for name, value in vars(self).items() if name != "samples"}
-        record |= {name: dict(vars(record[name])) for name in ("width", "peak", "correlation")}
-        modes = [dict(vars(mode)) for mode in self.modes]
-        return record | {"modes": modes, "warnings": list(self.warnings)}
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The messages of the checks that failed."""
+        return tuple(check.message for check in self.checks if not check.passed)
 
-
-def interval_of(samples: Floats) -> Interval:
-    return Interval.of(samples, np.ones(len(samples)))
-
-
-def modes_of(samples: Floats) -> tuple[LagMode, ...]:
-    """Split the samples wherever their density dips to a fifth of the peaks on either side."""
-    quantiles = np.quantile(samples, (np.arange(_LEVELS) + 0.5) / _LEVELS)
-    sparseness = np.log(np.maximum(quantiles[_WINDOW:] - quantiles[:-_WINDOW], 1e-300))
-    cuts = []
-    for dip in find_peaks(sparseness, prominence=np.log(_DEEPEST_SADDLE))[0]:
-        widest = dip + np.diff(quantiles[dip : dip + _WINDOW + 1]).argmax()
-        cuts.append(quantiles[widest : widest + 2].mean())
-    mode = np.searchsorted(np.unique(cuts), samples)
-    shares = np.bincount(mode) / len(samples)
-    return tuple(
-        LagMode(**vars(interval_of(samples[mode == index])), probability=float(shares[index]))
-        for index in np.argsort(-shares)
-        if shares[index] > 0
-    )
+    def to_dict(self) -> dict[str, object]:
+        return plain(self) | {"warnings": list(self.warnings)}
 
 
 def reference_lag() -> Lag:
     """The reference against itself."""
-    zero, one, mode = Interval(0.0, 0.0, 0.0), Interval(1.0, 1.0, 1.0), LagMode(0.0, 0.0, 0.0, 1.0)
+    zero, one, mode = Interval(0.0, 0.0, 0.0), Interval(1.0, 1.0, 1.0), Mode(0.0, 0.0, 0.0, 1.0)
     return Lag(0.0, 0.0, 0.0, (mode,), zero, zero, one, 0.0, 0.0, (), np.zeros(1))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Lags(Printable, Mapping[str, Lag]):
+class Lags(Result, Mapping[str, Lag]):
     """Each band's lag: ``result["r"].median`` is days after the ``reference`` band."""
 
     lc: LightCurve
@@ -93,6 +64,7 @@ class Lags(Printable, Mapping[str, Lag]):
     reference: str
     lag_range: tuple[float, float]
     by_band: dict[str, Lag]
+    seed: int
 
     def __getitem__(self, band: str) -> Lag:
         if band not in self.by_band:
@@ -105,38 +77,56 @@ class Lags(Printable, Mapping[str, Lag]):
     def __len__(self) -> int:
         return len(self.by_band)
 
-    def plot(self, figure: Any = None) -> Any:
-        """Each band laid over the reference, beside its lag's posterior."""
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """Each with the bands that it is about. One that fails for any band does not pass."""
+        bands: dict[Check, list[str]] = {}
+        for band, lag in self.items():
+            for check in lag.checks:
+                bands.setdefault(check, []).append(band)
+        failed = {check.name for check in bands if not check.passed}
+        return tuple(
+            check._replace(message=f"{', '.join(names)}: {check.message}")
+            for check, names in bands.items()
+            if not (check.passed and check.name in failed)
+        )
+
+    def plot(self, ax: Canvas | None = None, *, figure: Canvas | None = None) -> Canvas:
+        """Each band laid over the reference, beside its lag's posterior; ``figure`` is ``ax``."""
         from multiband_gp.plots.lags import lags_figure
 
-        return lags_figure(self, figure)
+        return lags_figure(self, figure if ax is None else ax)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain numbers, strings and lists."""
-        return {
-            "n_points": len(self.lc) + len(self.set_aside or ()),
-            "n_set_aside": len(self.set_aside or ()),
-            "dropped": self.lc.dropped,
-            "bands": list(self),
-            "reference": self.reference,
-            "lag_range": list(self.lag_range),
-            "lags": {band: lag.to_dict() for band, lag in self.items()},
-        }
+    def settings(self) -> dict[str, str]:
+        lags = "{:.4g} to {:.4g} d".format(*self.lag_range)
+        return {"reference": self.reference, "range of lags": lags, "seed": str(self.seed)}
+
+    def to_dict(self) -> dict[str, object]:
+        return plain(
+            {
+                "n_points": len(self.lc) + len(self.set_aside or ()),
+                "n_set_aside": len(self.set_aside or ()),
+                "dropped": self.lc.dropped,
+                "bands": list(self),
+                "reference": self.reference,
+                "lag_range": self.lag_range,
+                "lags": {band: lag.to_dict() for band, lag in self.items()},
+                "checks": self.checks,
+                "seed": self.seed,
+            }
+        )
 
     def table(self) -> Table:
         rows: list[tuple[str, ...]] = []
-        warned: dict[str, list[str]] = {}
         for band, lag in self.items():
             if band == self.reference:
                 rows.append((band, "0 (reference)", "", "", ""))
                 continue
             evidence = f"{lag.ln_bayes_factor:.1f} ± {lag.ln_bayes_factor_error:.1f}"
             rows.append((band, str(lag), str(lag.width), f"{lag.correlation.median:.2f}", evidence))
-            for mode in lag.modes[:4] if len(lag.modes) > 1 else ():
+            for mode in lag.modes[:_MOST_PRINTED_MODES] if len(lag.modes) > 1 else ():
                 rows.append(("", f"  mode {mode} ({mode.probability:.0%})", "", "", ""))
-            for warning in lag.warnings:
-                warned.setdefault(warning, []).append(band)
-        notes = [f"{', '.join(bands)}: {warning}" for warning, bands in warned.items()]
+        notes = []
         if self.set_aside:
             count = len(self.set_aside)
             notes.append(f"Outliers set aside: {count}, in {', '.join(self.set_aside.bands)}.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.data import LightCurve
-from multiband_gp.model.scales import LightCurveScales
+from multiband_gp.model import LightCurveScales
 
 # A gap of this many usual ones ends a season. Random epochs leave one in a thousand so long.
 _LONGEST_GAP = 10

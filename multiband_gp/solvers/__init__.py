@@ -23,6 +23,7 @@ from multiband_gp.solvers.detection import (
 from multiband_gp.solvers.general import GeneralSolver
 from multiband_gp.solvers.interface import Batch, Factor, Observations, Process, Solver, Targets
 from multiband_gp.solvers.kalman import StateSpaceSolver
+from multiband_gp.solvers.kalman.pair import pair_log_likelihood
 from multiband_gp.solvers.scan import Grid, Singles, Templates, fourier_power, gram
 from multiband_gp.solvers.simd import (
     compiled,
@@ -70,6 +71,7 @@ __all__ = [
     "numerics",
     "on_stack",
     "orthonormalise",
+    "pair_log_likelihood",
     "parallel_for",
     "reciprocal_above",
     "rough_ratios",

@@ -106,16 +106,9 @@ def test_the_error_matches_the_scatter_between_seeds():
     assert mgp.evidence(model, lc, seed=0).ln_z == runs[0].ln_z
 
 
-def test_tempering_estimates_the_same_evidence(monkeypatch):
-    monkeypatch.setattr(importance, "_TEMPER_BELOW", 2.0)
-    model = mgp.Model(mgp.ICM(k.DRW(), W=p.Normal(0, 1)), jitter=0.0, offset=0.0)
-    lc = light_curve(bands="g")
-    assert_agrees(mgp.evidence(model, lc), on_a_grid(model, lc, 150, 400)[0])
-
-
 def test_an_estimate_that_fails_its_diagnostics_is_raised(monkeypatch):
-    monkeypatch.setattr(importance, "MAX_PARETO_K", -9.0)
-    monkeypatch.setattr(importance, "MAX_ROUNDS", 3)
+    monkeypatch.setattr(importance.SamplingDiagnostics, "unseen_share", 1.0)
+    monkeypatch.setattr(importance, "BUDGET", 3)
     with pytest.raises(mgp.ConvergenceError, match="did not settle") as caught:
         mgp.evidence(mgp.Model(mgp.ICM(k.DRW())), light_curve(20, "g"))
     assert np.isfinite(caught.value.estimate)

@@ -7,6 +7,7 @@ from time import monotonic
 
 import numpy as np
 import pytest
+from astropy import units
 from matplotlib.figure import Figure
 
 import multiband_gp as mgp
@@ -82,6 +83,28 @@ def test_no_lag_is_favoured_where_there_is_none_despite_bad_points():
     found = mgp.lags(campaign.simulate(0))
     assert within(found["r"], 0) and found["r"].ln_bayes_factor < -2
     assert f"Outliers set aside: {len(found.set_aside)}" in str(found)
+
+
+@pytest.mark.parametrize("event", ["flare", "step"])
+def test_one_event_is_no_run_of_outliers(event):
+    random = np.random.default_rng(2)
+    time = random.uniform(0, 400, 160)
+    rise = 1 / (1 + np.exp((170 - time) / 2))
+    value = 20 * rise * (np.exp(-abs(time - 170) / 30) if event == "flare" else 1)
+    lc = mgp.LightCurve(time, value + random.normal(0, 0.1, 160), 0.1, np.resize(["g", "r"], 160))
+    r = mgp.lags(lc)["r"]
+    assert within(r, 0) and abs(r.median) < 1 and r.ln_bayes_factor < 0
+
+
+@pytest.mark.parametrize(("lag", "calibration"), [(4, 0.5), (0, 0.0)])
+def test_errors_that_the_bands_share_do_not_pull_the_lag_to_zero(lag, calibration):
+    found = mgp.lags(Campaign(lag, simultaneous=True, calibration=calibration).simulate(0))
+    assert within(found["r"], lag) and found["r"].high - found["r"].low < 4
+    assert ("common calibration" in str(found)) == bool(calibration)
+
+
+def test_a_range_may_have_units(lc):
+    assert mgp.lags(lc[:40], lag=[-24, 240] * units.h).lag_range == pytest.approx((-1, 10))
 
 
 def test_a_trend_in_one_band_does_not_move_the_lag():

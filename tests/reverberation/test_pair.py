@@ -10,9 +10,9 @@ from scipy.stats import multivariate_normal
 import multiband_gp as mgp
 from multiband_gp.model.scales import LightCurveScales
 from multiband_gp.reverberation.pair import Pair
-from multiband_gp.reverberation.pair_filter import OFFSET_SIGMA
 from multiband_gp.reverberation.response import Echo, correlation, kept_apart, states
 from multiband_gp.reverberation.seasons import overlap
+from multiband_gp.solvers.kalman.pair import OFFSET_SIGMA
 
 STEP = 0.004
 GRID = STEP * np.arange(-25_000, 25_001)
@@ -115,7 +115,7 @@ def test_the_lags_prior_is_as_stated_whatever_the_seasons_and_the_skew(lag_range
     pair = Pair(seasonal(), "g", lag_range)
     z = np.random.default_rng(0).normal(size=(100_000, pair.dimension))
     echo = pair.echo(z)
-    weights = np.exp(pair.log_prior(z, echo) - multivariate_normal.logpdf(z, 0 * z[0]))
+    weights = np.exp(pair.log_joint_prior(z, echo) - multivariate_normal.logpdf(z, 0 * z[0]))
     edges = 3 * np.sinh(np.linspace(*np.arcsinh(np.divide(lag_range, 3)), 6))
     masses = np.histogram(pair.lag(z, echo), edges, weights=weights)[0] / len(z)
     np.testing.assert_allclose(masses, 0.2, atol=0.015)

@@ -40,13 +40,13 @@ def run(arguments: Namespace) -> None:
             keep_outliers=arguments.keep_outliers,
             seed=arguments.seed,
         )
-    record = result.to_dict() | {"redshift": arguments.redshift, "seed": arguments.seed}
+    record = result.to_dict() | {"redshift": arguments.redshift} | options.origins(lc)
     text = str(result)
     if arguments.redshift:
         text += f"\nAll times are in the rest frame at z = {arguments.redshift:g}."
     if arguments.out:
-        from multiband_gp.plots.lags import lags_figure
+        from multiband_gp.plots import unshown
 
-        figure = folder.as_png(lags_figure(result, shown=False))
+        figure = folder.as_png(result.plot(unshown))
         text += folder.write(arguments, {"lags.png": figure, "lags.json": folder.as_json(record)})
     options.report(arguments, text, record)

@@ -1,6 +1,12 @@
 """The one sampler of evidences and posteriors, for any ``Target``."""
 
-from multiband_gp.inference.sampling.importance import Draws, SamplingDiagnostics, sample
+from multiband_gp.inference.sampling.importance import (
+    Draws,
+    SamplingDiagnostics,
+    rejuvenated,
+    sample,
+    sample_from_afar,
+)
 from multiband_gp.inference.sampling.mixture import Mixture
 from multiband_gp.inference.sampling.student import (
     IDENTITY,
@@ -23,8 +29,10 @@ __all__ = [
     "log_mean",
     "normalised",
     "principal_axes",
+    "rejuvenated",
     "resample",
     "sample",
+    "sample_from_afar",
     "sliced",
     "tabulated_warp",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from multiband_gp.solvers import compiled, inlined, split
 
 MAX_COMPONENTS, _MAX_SPLITS = 48, 4
 """Beyond which none is split; and how many are split in one refit."""
+_MAX_WIDENED = 4
 _LEAST_SHARE = 0.002
 _MEMORY = 0.2
 """The part of each share that a refit leaves as it was, so that rare regions stay covered."""
-_FEWEST_TO_SPLIT = 50
-"""Effective points."""
+_FEWEST_TO_SPLIT = 6
+"""Effective points for each dimension."""
 _NUMBERS_AT_ONCE = 200_000
 
 
@@ -124,10 +126,27 @@ class Mixture:
         constant = gammaln((nu + d) / 2) - gammaln(nu / 2) - d / 2 * np.log(nu * np.pi)
         self._ln_heights = constant + np.log(self.shares) - np.linalg.slogdet(matrices)[1].sum(0)
 
+    @staticmethod
+    def prior(dimension: int) -> Mixture:
+        """A standard normal, with heavier tails."""
+        return Mixture([StudentT.plain(np.zeros(dimension), np.eye(dimension))], [1.0])
+
+    @staticmethod
+    def like(z: Floats) -> Mixture:
+        """One component with the mean and covariance of points (S, d)."""
+        root = np.linalg.cholesky(np.cov(z.T) + 1e-12 * np.eye(z.shape[1]))
+        return Mixture([StudentT.plain(z.mean(axis=0), root)], [1.0])
+
     def joined(self, other: Mixture, share: float) -> Mixture:
         """This mixture, with ``share`` of the mass given to ``other``."""
         shares = np.append((1 - share) * self.shares, share * other.shares)
         return Mixture(self.components + other.components, shares)
+
+    def with_wider(self, factor: float, share: float) -> Mixture:
+        """This mixture, with ``share`` of the mass given to wider copies of its heaviest parts."""
+        heaviest = np.argsort(-self.shares)[:_MAX_WIDENED]
+        parts = [replace(part := self.components[k], root=factor * part.root) for k in heaviest]
+        return self.joined(Mixture(parts, self.shares[heaviest]), share)
 
     def draw(self, random: np.random.Generator, count: int) -> Floats:
         which = np.repeat(np.arange(len(self.shares)), random.multinomial(count, self.shares))
@@ -190,7 +209,7 @@ def _halves(t: Floats, weights: Floats, worth: float) -> Floats | None:
 
     Skews, funnels and bananas all show in the third moments E[uᵢ uⱼ²], which a t lacks.
     """
-    if worth < _FEWEST_TO_SPLIT:
+    if worth < _FEWEST_TO_SPLIT * max(len(t), 8):
         return None
     u = t - (t @ weights)[:, None]
     u /= np.sqrt(u**2 @ weights + 1e-12)[:, None]

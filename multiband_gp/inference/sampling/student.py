@@ -41,11 +41,6 @@ class StudentT:
         d = len(centre)
         return StudentT(centre, axes, (IDENTITY,) * d, np.zeros(d), np.eye(d))
 
-    @staticmethod
-    def standard(dimension: int) -> StudentT:
-        """The prior, with heavier tails."""
-        return StudentT.plain(np.zeros(dimension), np.eye(dimension))
-
     def across(self, axis: int, warp: Warp = IDENTITY) -> StudentT:
         """The same shape at any value of one coordinate, which is drawn through ``warp``."""
         axes, centre = self.axes.copy(), self.centre.copy()

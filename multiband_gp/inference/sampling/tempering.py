@@ -2,17 +2,19 @@
 
 The particles follow proposal^(1 − heat) × posterior^heat. Each stage raises the heat, refits the
 mixture to the reweighted particles, and runs short Metropolis chains from a few of them. Every
-point of those chains is kept (Dau & Chopin 2022). The evidence that this gives is not used: with
-moves that are fitted to the particles it runs low, by far more than its error says.
+point of those chains is kept (Dau & Chopin 2022). The evidence that this gives is never
+reported: with moves that are fitted to the particles it runs low, by far more than its error says.
 """
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference.sampling.mixture import Mixture
-from multiband_gp.inference.sampling.weights import effective_size, normalised, resample
+from multiband_gp.inference.sampling.weights import effective_size, log_mean, normalised, resample
 from multiband_gp.model import Target
 
 CHAIN_LENGTH = 8
@@ -20,24 +22,41 @@ MAX_STAGES = 40
 _KEPT = 0.25
 """The share of the particles that a rise in heat leaves effective."""
 _ACCEPTANCE = 0.35
+_FINAL_REFITS = 2
+_WIDENING, _WIDE_SHARE = 1.5, 0.25
 _INDEPENDENCE = 0.2
 """What a point of a chain is worth, for fitting a mixture."""
 
 
+class Tempered(NamedTuple):
+    mixture: Mixture
+    stages: int
+    ln_z: float
+    """Rough."""
+
+
 def temper(
-    target: Target, start: Mixture, z: Floats, log_weights: Floats, random: np.random.Generator
-) -> tuple[Mixture, int]:
-    """A mixture that suits the posterior, from draws of ``start``; and the stages that it took."""
-    chains, ratio, count = Chains(target, random, start), log_weights, len(z) // CHAIN_LENGTH
-    mixture, heat, stages = start, 0.0, 0
+    target: Target,
+    start: Mixture,
+    z: Floats,
+    log_weights: Floats,
+    random: np.random.Generator,
+    count: int,
+) -> Tempered:
+    """A mixture that suits the posterior, from draws of ``start``, by ``count`` chains."""
+    chains, ratio = Chains(target, random, start), log_weights
+    mixture, heat, stages, ln_z = start, 0.0, 0, 0.0
     while heat < 1 and stages < MAX_STAGES:
         rise = _largest_rise(ratio, 1 - heat)
         heat, stages = (1.0 if rise == 1 - heat else heat + rise), stages + 1
-        weights = normalised(rise * ratio)
+        weights, ln_z = normalised(rise * ratio), ln_z + log_mean(rise * ratio)[0]
         mixture = mixture.refitted(z, weights, _INDEPENDENCE if stages > 1 else 1.0)
         chosen = resample(weights, count, random)
         z, ratio = chains.run(z[chosen], ratio[chosen], heat, mixture)
-    return mixture.refitted(z, np.ones(len(z)), _INDEPENDENCE), stages
+    for _ in range(_FINAL_REFITS):
+        mixture = mixture.refitted(z, np.ones(len(z)), _INDEPENDENCE)
+    # Short chains understate the tails, which a proposal must not.
+    return Tempered(mixture.with_wider(_WIDENING, _WIDE_SHARE), stages, ln_z)
 
 
 def _largest_rise(ratio: Floats, remaining: float) -> float:

@@ -1,17 +1,20 @@
 """The likelihood of two bands, with a different lag in every SIMD lane.
 
-The recursion is that of ``solvers.filter``, whose lanes must share one order of the points. Two
+The recursion is that of ``filter``, whose lanes must share one order of the points. Two
 sorted bands can be merged on the way, so here each lane has its own order. The seven states are
-those of ``response.states``. Offsets are integrated out by filtering a column for each series.
+those of ``reverberation``. Offsets are integrated out by filtering a column for each series.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 from numba import carray
 
 from multiband_gp.arrays import Floats, Ints
-from multiband_gp.solvers import (
+from multiband_gp.solvers.cores import parallel_for
+from multiband_gp.solvers.simd import (
     compiled,
     decay,
     inlined,
@@ -67,7 +70,7 @@ def _without_offsets(gram: Floats) -> float:
 
 
 @compiled
-def filter_pair(
+def _filter(
     points: Floats,
     series: Ints,
     second: int,
@@ -79,13 +82,7 @@ def filter_pair(
     last: int,
     log_likelihood: Floats,
 ) -> None:
-    """Rows ``first`` to ``last`` of a batch of S.
-
-    points (N + 2, 3) and series (N + 2,): the time, value and variance of one band, and from
-        index ``second`` of the other; each is sorted, and ends with a point at infinite time.
-    lag (S,) of the second band; rates (7, S); loadings (2, 14, S): each band's U and V.
-    noise (2, series, S): the error scale² and the jitter².
-    """
+    """Rows ``first`` to ``last`` of the batch."""
     zero = zeros(_LANES)
     n_points, n_columns = len(points) - 2, noise.shape[1] + 1
     state = carray(on_stack(_LANES, _ROOM), _PHI + _STATES * WIDTH)
@@ -182,3 +179,30 @@ def filter_pair(
         for lane in range(min(WIDTH, last - block)):
             total = deviance[lane] + _without_offsets(gram[:, :, lane])
             log_likelihood[block + lane] = -0.5 * total if np.isfinite(total) else -np.inf
+
+
+def pair_log_likelihood(
+    points: Floats,
+    series: Ints,
+    second: int,
+    lag: Floats,
+    rates: Floats,
+    loadings: Floats,
+    noise: Floats,
+    before_each_piece: Callable[[], None],
+) -> Floats:
+    """(S,) for a batch of S. ``before_each_piece`` of the work may raise, to abandon the rest.
+
+    points (N + 2, 3) and series (N + 2,): the time, value and variance of one band, and from
+        index ``second`` of the other; each is sorted, and ends with a point at infinite time.
+    lag (S,) of the second band; rates (7, S); loadings (2, 14, S): each band's U and V.
+    noise (2, series, S): the error scale² and the jitter².
+    """
+    result = np.empty(len(lag))
+
+    def job(first: int, last: int) -> None:
+        before_each_piece()
+        _filter(points, series, second, lag, rates, loadings, noise, first, last, result)
+
+    parallel_for(job, len(lag), 2e-8 * len(points), WIDTH)
+    return result
