@@ -14,7 +14,8 @@ from benchmarks.timing import data_folder
 from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp import signals
-from multiband_gp.priors.joint import BandAmplitudes
+from multiband_gp.reverberation.pair import Pair
+from validation.simulated_echoes import Campaign
 
 REFERENCES = Path(__file__).with_suffix(".json")
 
@@ -56,7 +57,7 @@ def red_noise(lc):
     """A shared bending power law; with several bands, also colour noise and visit noise."""
     scatter = scatter_of(lc)
     bending = k.BendingPowerLaw(p.LogNormal(200.0, 2.6), p.Uniform(1.0, 5.0))
-    noise = mgp.ICM(bending, W=BandAmplitudes(0.7 * scatter))
+    noise = mgp.ICM(bending, W=p.BandAmplitudes(0.7 * scatter))
     if len(scatter) > 1:
         colour = k.Scaled(k.DRW(p.LogNormal(100.0, 1.5)), p.LogNormal(0.2, 1.3))
         tilt = scatter * np.linspace(1, -1, len(scatter))
@@ -160,3 +161,15 @@ CASES = {
     "a phase at its wrap": wrapped_phase,
 }
 """Each gives a model and a light curve."""
+
+
+def echo(**campaign):
+    return Pair(Campaign(**campaign).simulate(1), "g", (-50.0, 50.0))
+
+
+PAIRS = {
+    "a pure delay": partial(echo, lag=3),
+    "a skewed echo": partial(echo, lag=7, width=5, shape="exponential"),
+    "an echo in a trend": partial(echo, lag=4, trend=5),
+}
+"""Each gives a pair of bands, whose evidence is wanted with a lag and without."""

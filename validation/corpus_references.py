@@ -20,7 +20,7 @@ from sklearn.mixture import GaussianMixture
 
 from multiband_gp.model import Marginal
 from multiband_gp.priors import Role
-from validation.corpus import CASES, REFERENCES, references
+from validation.corpus import CASES, PAIRS, REFERENCES, references
 
 RUNS, PARTICLES, MOVES, WIDENING = 4, 480, 16, 2.0
 
@@ -127,9 +127,16 @@ def reference(target):
     }
 
 
+def targets_of(name):
+    if name in PAIRS:
+        pair = PAIRS[name]()
+        return {f"{name}, with a lag": pair, f"{name}, without": pair.without_lag()}
+    model, lc = CASES[name]()
+    return {name: Marginal(model.bind(lc))}
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or CASES:
-        model, lc = CASES[name]()
-        found = reference(Marginal(model.bind(lc)))
-        print(name, found, flush=True)
-        REFERENCES.write_text(json.dumps(references() | {name: found}, indent=1) + "\n")
+    for case in sys.argv[1:] or [*CASES, *PAIRS]:
+        for name, target in targets_of(case).items():
+            print(name, found := reference(target), flush=True)
+            REFERENCES.write_text(json.dumps(references() | {name: found}, indent=1) + "\n")

@@ -11,7 +11,7 @@ from multiband_gp.inference import find_modes
 from multiband_gp.kernels import DRW, Matern32
 from multiband_gp.model import ICM, LightCurveScales, Marginal, Model
 from multiband_gp.periodicity import FEWEST_POINTS, without_outliers
-from multiband_gp.priors import BandAmplitudes
+from multiband_gp.priors import BandAmplitudes, LogUniform
 
 _NEIGHBOURS = 3
 """On each side of a point."""
@@ -72,7 +72,8 @@ def share_errors(lc: LightCurve, random: np.random.Generator) -> bool:
         return False
     scales = LightCurveScales(lc)
     # A smooth part and a rough one, so that neither kind of source passes for calibration.
-    plain = Model(ICM(Matern32(), "full") + ICM(DRW(), kappa="free"), error_scale="free")
+    slow = LogUniform(3 * scales.cadence, 3 * scales.cadence + 4 * scales.span)
+    plain = Model(ICM(Matern32(slow), "full") + ICM(DRW(slow), kappa="free"), error_scale="free")
     calibration = ICM(DRW(2 * _VISIT * scales.cadence), W=BandAmplitudes(scales.band_error))
     null, full = (Marginal(model.bind(lc)) for model in (plain, plain.plus(calibration)))
     alone = find_modes(null, random)

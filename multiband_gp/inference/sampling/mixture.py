@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
 from multiband_gp.arrays import Bools, Floats, Ints
-from multiband_gp.inference.sampling.student import StudentT
+from multiband_gp.inference.sampling.student import StudentT, significant
 from multiband_gp.solvers import compiled, inlined, split
 
 MAX_COMPONENTS, _MAX_SPLITS = 48, 4
@@ -21,8 +21,8 @@ _MAX_WIDENED = 4
 _LEAST_SHARE = 0.002
 _MEMORY = 0.2
 """The part of each share that a refit leaves as it was, so that rare regions stay covered."""
-_FEWEST_TO_SPLIT = 6
-"""Effective points for each dimension."""
+_FEWEST_TO_SPLIT = 40
+"""Effective points."""
 _NUMBERS_AT_ONCE = 200_000
 
 
@@ -192,9 +192,15 @@ class Mixture:
         located, components, shares = self.locate(z), [], []
         room = min(MAX_COMPONENTS - len(self.shares), _MAX_SPLITS)
         owned = located.responsibilities * (weights / weights.sum())
+        # What all the components lack they learn together, so that one with few points keeps up.
+        shift = np.sum(located.t @ owned[:, :, None], axis=(0, 2))
+        spread = np.sqrt(np.sum(located.t**2 @ owned[:, :, None], axis=(0, 2)) - shift**2 + 1e-9)
+        shift, spread = significant(shift, spread, independence / np.sum(owned.sum(axis=0) ** 2))
         for k in np.argsort(-owned.sum(axis=1)):
-            part, total, used = self.components[k], owned[k].sum(), owned[k] > 1e-3 * owned[k].max()
-            t, mine = located.t[k][:, used], owned[k, used] / owned[k, used].sum()
+            part, total = self.components[k].moved(shift, np.diag(spread)), owned[k].sum()
+            used = owned[k] > 1e-3 * owned[k].max()
+            t = (located.t[k][:, used] - shift[:, None]) / spread[:, None]
+            mine = owned[k, used] / owned[k, used].sum()
             sides = _halves(t, mine, independence / (mine @ mine)) if room > 0 else None
             room -= sides is not None
             for side in [mine] if sides is None else sides * mine:
@@ -207,9 +213,10 @@ class Mixture:
 def _halves(t: Floats, weights: Floats, worth: float) -> Floats | None:
     """(2, S) a soft division of points t (d, S) along the axis that bends most, if any does.
 
-    Skews, funnels and bananas all show in the third moments E[uᵢ uⱼ²], which a t lacks.
+    Skews, funnels and bananas all show in the third moments E[uᵢ uⱼ²], which a t lacks. Two peaks
+    of like weight show as a kurtosis below 3.
     """
-    if worth < _FEWEST_TO_SPLIT * max(len(t), 8):
+    if worth < max(_FEWEST_TO_SPLIT, 3 * len(t)):
         return None
     u = t - (t @ weights)[:, None]
     u /= np.sqrt(u**2 @ weights + 1e-12)[:, None]
@@ -217,7 +224,8 @@ def _halves(t: Floats, weights: Floats, worth: float) -> Floats | None:
     noise = np.where(np.eye(len(u), dtype=bool), 8.0, 3.0) / worth
     excess = np.maximum(moments - 6 * noise, 0)
     bends = excess.sum(axis=0) + excess.sum(axis=1) - 1.5 * np.diag(excess)
+    bends += np.maximum(np.minimum(u**4 @ weights - 3, 0) ** 2 - 36 / worth, 0)
     if bends.max() < 0.1:
         return None
-    upper = 0.5 + 0.5 * np.tanh(1.5 * u[bends.argmax()])
+    upper = 0.5 + 0.5 * np.tanh(2 * u[bends.argmax()])
     return np.array([1 - upper, upper])

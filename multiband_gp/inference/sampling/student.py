@@ -23,7 +23,7 @@ IDENTITY: Warp = np.array([-1.0, 1.0]), np.array([-1.0, 1.0])
 _SLICE = np.array([-9, -5, -3, -1.9, -0.9, 0, 0.9, 1.9, 3, 5, 9])
 _FINE = np.sinh(np.linspace(-3, 3, 121)) * 1.6
 _KNOTS = np.linspace(-2.4, 2.4, 9)
-_FEWEST_TO_FIT = 20
+_FEWEST_TO_FIT = 12
 """Effective points."""
 
 
@@ -64,12 +64,19 @@ class StudentT:
         correlation = _denoised(correlation, 4 * (1 - correlation**2) ** 2 / worth)
         variances, directions = np.linalg.eigh(correlation)
         root = directions * np.sqrt(np.maximum(variances, min(len(t) / worth, 0.4))) @ directions.T
-        # Too narrow a proposal costs far more than too wide a one.
-        spread = np.exp(_denoised(np.log(spread), np.where(spread < 1, 2.0, 0.5) / worth))
-        shift = _denoised(shift, spread**2 / worth)
-        return replace(
-            self, mean=self.mean + self.root @ shift, root=self.root @ (spread[:, None] * root)
-        )
+        shift, spread = significant(shift, spread, worth)
+        return self.moved(shift, spread[:, None] * root)
+
+    def moved(self, shift: Floats, root: Floats) -> StudentT:
+        """The component that draws ``shift`` + ``root`` · t where this one draws t."""
+        return replace(self, mean=self.mean + self.root @ shift, root=self.root @ root)
+
+
+def significant(shift: Floats, spread: Floats, worth: float) -> tuple[Floats, Floats]:
+    """Means and standard deviations from ``worth`` points, drawn to 0 and 1 by their noise."""
+    # Too narrow a proposal costs far more than too wide a one.
+    spread = np.exp(_denoised(np.log(spread), np.where(spread < 1, 2.0, 0.5) / worth))
+    return _denoised(shift, spread**2 / worth), spread
 
 
 def _denoised(estimate: Floats, variance: Floats) -> Floats:

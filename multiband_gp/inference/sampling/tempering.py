@@ -24,8 +24,8 @@ _KEPT = 0.25
 _ACCEPTANCE = 0.35
 _FINAL_REFITS = 2
 _WIDENING, _WIDE_SHARE = 1.5, 0.25
-_INDEPENDENCE = 0.2
-"""What a point of a chain is worth, for fitting a mixture."""
+_INDEPENDENCE = 0.6
+"""What a distinct point of a chain is worth, for fitting a mixture."""
 
 
 class Tempered(NamedTuple):
@@ -50,13 +50,21 @@ def temper(
         rise = _largest_rise(ratio, 1 - heat)
         heat, stages = (1.0 if rise == 1 - heat else heat + rise), stages + 1
         weights, ln_z = normalised(rise * ratio), ln_z + log_mean(rise * ratio)[0]
-        mixture = mixture.refitted(z, weights, _INDEPENDENCE if stages > 1 else 1.0)
+        mixture = mixture.refitted(*_merged(z, weights), _INDEPENDENCE if stages > 1 else 1.0)
         chosen = resample(weights, count, random)
-        z, ratio = chains.run(z[chosen], ratio[chosen], heat, mixture)
+        z, ratio = chains.run(
+            z[chosen], ratio[chosen], heat, mixture.with_wider(_WIDENING, _WIDE_SHARE)
+        )
     for _ in range(_FINAL_REFITS):
-        mixture = mixture.refitted(z, np.ones(len(z)), _INDEPENDENCE)
+        mixture = mixture.refitted(*_merged(z, np.ones(len(z))), _INDEPENDENCE)
     # Short chains understate the tails, which a proposal must not.
     return Tempered(mixture.with_wider(_WIDENING, _WIDE_SHARE), stages, ln_z)
+
+
+def _merged(z: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The distinct points and their weights, so that a chain that stuck counts once."""
+    _, first, which = np.unique(z[:, 0], return_index=True, return_inverse=True)
+    return z[first], np.bincount(which, weights)
 
 
 def _largest_rise(ratio: Floats, remaining: float) -> float:
