@@ -293,7 +293,7 @@ class Inferred(Result):
         )
         unit, per_day = readable_unit(self._period.median)
         period = Measurement.of(self._period.samples * per_day, self._period.weights)
-        notes = [f"The period ({unit}) is {period}."]
+        notes = [f"In this model the period ({unit}) is {period}."]
         if (coherence := self.coherence) is not None:
             notes.append(f"It keeps its phase for {coherence.whole} cycles.")
         return [Table("The periodic part, with 68% intervals", rows, header, notes)]
