@@ -25,11 +25,11 @@ _SPECIAL = {
     "′": "$'$",
 }
 _GREEK_CAPITALS = "ΓΔΘΛΞΠΣΥΦΨΩ"
-_NUMBER = r"-?\d+(?:\.\d+)?"
+_SIZE = r"\d+(?:\.\d+)?"
 _QUANTITY = re.compile(
-    rf"(?<![\w.+-])(?:(?P<open>\()?(?P<median>{_NUMBER}) \+(?P<up>[\d.]+) -(?P<down>[\d.]+)"
-    rf"(?(open)\)e(?P<size>-?\d+))|(?P<digits>{_NUMBER})e(?P<power>[+-]\d+)|(?P<negative>-\d[\d.]*))"
-    r"(?![\w+-])"
+    rf"(?<![\w.+-])(?:(?P<open>\()?(?P<median>-?{_SIZE}) \+(?P<up>{_SIZE}) -(?P<down>{_SIZE})"
+    rf"(?(open)\)e(?P<size>-?\d+))|(?P<digits>-?{_SIZE})e(?P<power>[+-]\d+)|(?P<negative>-{_SIZE}))"
+    r"(?![\w+-]|\.\d)"
 )
 _WIDEST_CELL = 48
 

@@ -70,7 +70,7 @@ def test_what_cannot_be_reported_is_refused_and_an_earlier_page_stays(evidence, 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("1525 +42 -33", "$1525^{+42}_{-33}$"),
+        ("1525 +42 -33.", "$1525^{+42}_{-33}$."),
         ("(-1.5 +0.2 -0.1)e-15", r"$-1.5^{+0.2}_{-0.1}\times10^{-15}$"),
         ("9.5e-07 ± 1", r"$9.5\times10^{-7}$ $\pm$ 1"),
         ("PG 1302-102, J1e-05", "PG 1302-102, J1e-05"),

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from multiband_gp.inference.result import Evidence
 
 _MOST_ROWS, _NOISE_DRAWS, _NULL_DRAWS = 6000, 1000, 16
+_PATHS_A_ROW = 3
 _FORECAST_TIMES, _FORECAST_CYCLES = 200, 2.0
 
 
@@ -77,9 +78,11 @@ class Inferred(Result):
         problem, posterior = self.problem, self.posterior
         has_process = bool(problem.parts("periodic")[0])
         count = summaries.affordable_draws(problem, 0)
-        count = max(count // 5, 16) if has_process else count
+        count = max(count // 2, 16) if has_process else count
         with serial_blas():
-            return summaries.cycles(problem, posterior.draws(count), 4, stream(posterior.seed))
+            return summaries.cycles(
+                problem, posterior.draws(count), _PATHS_A_ROW, stream(posterior.seed)
+            )
 
     def _by_band(self, draws: Floats) -> dict[str, Measurement]:
         return dict(zip(self.problem.lc.bands, map(Measurement.of, draws.T), strict=True))
@@ -283,10 +286,11 @@ class Inferred(Result):
         if self._period is None:
             return []
         first = self.problem.lc.bands[0]
+        extreme = "minimum" if self.posterior._cycles.is_dip else "maximum"
         rows, header = self._band_rows(
             {
                 self._in_unit("amplitude"): self.amplitudes,
-                "date of maximum": self.times_of_maximum,
+                f"date of {extreme}": getattr(self, f"times_of_{extreme}"),
                 **_unless_always(1, f"ratio to {first}", self.amplitude_ratios),
                 **_unless_always(0, "phase lag (rad)", self.phase_lags),
             }

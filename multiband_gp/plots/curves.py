@@ -21,6 +21,7 @@ from multiband_gp.solvers import serial_blas
 
 _LEVELS = ndtr(np.array([-1.0, 0.0, 1.0]))
 _TIMES, _MOST_DRAWS = 900, 32
+_ENVELOPE_TIMES, _ENVELOPE_PHASES = 40, 48
 _MOST_CYCLES = 100
 """More cycles than this cannot be told apart on a page."""
 
@@ -69,8 +70,10 @@ def bands(
         times = np.linspace(first, last, _TIMES)
         low, middle, high = predictive_curves(problem, rows, times, part)
     else:
-        times = np.linspace(first, last, _TIMES // 12)
-        cycles = times[:, None] + period * np.linspace(-0.5, 0.5, 24, endpoint=False)
+        times = np.linspace(first, last, _ENVELOPE_TIMES)
+        # Every cycle is sampled at the same phases, or a sharp peak would make the edge ragged.
+        phases = np.linspace(-0.5, 0.5, _ENVELOPE_PHASES, endpoint=False)
+        cycles = first + period * (np.rint((times[:, None] - first) / period) + phases)
         curves = predictive_curves(problem, rows, cycles.ravel(), part).reshape(
             3, -1, *cycles.shape
         )

@@ -8,7 +8,7 @@ from matplotlib.figure import FigureBase
 
 from multiband_gp import summaries
 from multiband_gp.arrays import Floats
-from multiband_gp.data import format_period
+from multiband_gp.data import readable_unit
 from multiband_gp.periodicity import SearchResult
 from multiband_gp.plots.canvas import Track, draw_limits, draw_points, tracks
 from multiband_gp.plots.curves import bands, folded_model, phase_label
@@ -25,19 +25,18 @@ def search(result: SearchResult, ax: Canvas | None = None) -> FigureBase:
     """The bands with the model and two folded cycles, over the periodogram; ``ax`` is a figure."""
     count = len(result.lc.bands)
     height = 1.2 + 1.35 * min(max(count, 2), 7)
-    figure = figure_for(ax, (12, height + 2.6))
-    top, bottom = figure.subfigures(2, 1, height_ratios=[height, 2.6])
-    left, right = top.subfigures(1, 2, width_ratios=[3, 2])
+    figure = figure_for(ax, (12, height + 2.8))
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[height, 2.6]).flat
+    left, right = top.subfigures(1, 2, squeeze=False, width_ratios=[3, 2]).flat
     bands(result, left)
     _two_cycles(result, right)
     _periodogram(result, bottom.subplots())
     alarm = f"false alarm {result.false_alarm}" if result.false_alarm else "not calibrated"
     name = f"{result.lc.name}: " if result.lc.name else ""
-    found = f"{result.shape} at {format_period(result.period.median, 6)}"
+    unit, per_day = readable_unit(result.period.median)
+    found = f"{result.shape} at {result.period.times(per_day)} {unit}"
     figure.suptitle(
-        plain(
-            f"{name}{result.verdict}. Best: {found}, ln B = {result.ln_bayes_factor:.1f}, {alarm}"
-        )
+        plain(f"{name}{result.verdict}\n{found}, ln B = {result.ln_bayes_factor:.1f}, {alarm}")
     )
     return figure
 
@@ -68,8 +67,8 @@ def _two_cycles(result: SearchResult, figure: FigureBase) -> None:
             # A wild point is drawn at the edge, so that it does not flatten the rest.
             y = np.clip(bad.value[mine] - shifts[series], *sorted(track.axes.get_ylim()))
             look = {"marker": "x", "ms": 4, "color": "crimson", "clip_on": False}
-            (crosses,) = track.axes.plot(np.r_[x, x + 1], np.r_[y, y], ls="", zorder=4, **look)
-        figure.legend([crosses], ["set aside"], loc="outside upper right", fontsize="small")
+            track.axes.plot(np.r_[x, x + 1], np.r_[y, y], ls="", zorder=4, in_layout=False, **look)
+        places[0].axes.set_title("× set aside", loc="right", color="crimson", size="small")
 
 
 def _reach(result: SearchResult, phase: Floats) -> Floats:
@@ -112,5 +111,6 @@ def _periodogram(result: SearchResult, axes: Axes) -> None:
     for (name, periods), colour in zip(marks.items(), ("C3", "C0", "C1", "C2", "C4"), strict=False):
         if inside := [each for each in periods if period[0] <= each <= period[-1]]:
             look = {"marker": "v", "ls": "", "ms": 5, "color": colour, "label": plain(name)}
+            look |= {"ms": 7, "zorder": 3} if name == "period" else {}
             axes.plot(inside, [0.96] * len(inside), transform=axes.get_xaxis_transform(), **look)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, fontsize="small", frameon=False)

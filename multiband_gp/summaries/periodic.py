@@ -13,6 +13,7 @@ from multiband_gp.signals import Epochs, holds_magnitudes
 
 _SIGNAL_PHASES, _PROCESS_PHASES = 512, 48
 _SPAN_TIMES = 48
+_DIP_WITHIN = 0.2  # Of the range: how near its top the median of a curve with eclipses lies.
 _REPEATS_ABOVE = 1e6
 """A process of greater coherence repeats exactly."""
 
@@ -28,6 +29,8 @@ class Cycles(NamedTuple):
     minimum: Floats
     crest: Floats
     """The date at which the fundamental alone is brightest."""
+    is_dip: bool
+    """Whether the curve spends most of a cycle near its top, so that its minimum is what counts."""
 
     @property
     def phase_lag(self) -> Floats:
@@ -106,7 +109,10 @@ def cycles(problem: Problem, rows: Floats, each: int, random: np.random.Generato
         top, bottom = crest, crest + 0.5
         amplitude = np.sqrt(2 * np.mean(brightness[..., count:] ** 2, axis=-1))
     dates = (problem.middle + period * _about_mean(turns) for turns in (top, bottom, crest))
-    return Cycles(period, amplitude, *dates)
+    depth = cycle.max(axis=-1) - np.median(cycle, axis=-1)
+    is_dip = np.mean(depth < _DIP_WITHIN * np.ptp(cycle, axis=-1)) > 0.5
+    maximum, minimum, crest = dates
+    return Cycles(period, amplitude, maximum, minimum, crest, bool(is_dip))
 
 
 def _peak(cycle: Floats) -> tuple[Floats, Floats]:
