@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-SECONDS_AROUND_A_BATCH = 5e-4
+SECONDS_AROUND_A_BATCH = 1e-3
 """The Python that prepares each batch of compiled work and uses its result."""
+UNCOUNTED_FACTOR = 2.0
+"""Work on arrays outside the batches, such as transforms, takes about as long as they do."""
 
 
 class OverBudget(RuntimeError):
@@ -40,7 +42,7 @@ def work_budget(seconds: float) -> Iterator[Budget]:
 def spend(seconds: float) -> None:
     """Count a batch of work before it is done."""
     if budget := _BUDGET.get():
-        budget.spent += seconds + SECONDS_AROUND_A_BATCH
+        budget.spent += UNCOUNTED_FACTOR * seconds + SECONDS_AROUND_A_BATCH
         if budget.spent > budget.seconds:
             raise OverBudget(
                 f"over budget: it needs more than {budget.seconds:g} s of work; "

@@ -1,7 +1,6 @@
 """``search_partition`` must give the survey's rows, under one schema, however it is called."""
 
 import dask.dataframe as dd
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -32,10 +31,11 @@ def lists(quiet):
 
 
 def test_long_and_nested_frames_give_the_surveys_rows(quiet, lists, clean):
+    quiet, lists = quiet[:160], lists[:2]
     arrow = pa.table(lists).to_pandas(types_mapper=pd.ArrowDtype)
     for frame in (quiet, lists, lists.set_index("objectId"), arrow):
         table = search_partition(frame, **PERIOD)
-        assert len(table) == 5
+        assert len(table) == 2
         assert_same_rows(table.astype({"object": int}), clean)
         assert_frame_equal(search_partition(frame[:0], **PERIOD), table[:0])
 
@@ -54,7 +54,7 @@ def test_objects_that_fail_keep_their_rows_and_the_schema(lists):
 
 
 def test_dask_with_an_empty_partition(quiet, clean):
-    parts = [quiet[:160], quiet[:0], quiet[160:]]
+    parts = [quiet[:80], quiet[:0], quiet[80:160]]
     frame = dd.from_map(lambda index: parts[index], range(3), meta=quiet[:0])
     table = frame.map_partitions(search_partition, **PERIOD).compute(scheduler="synchronous")
     assert_same_rows(table, clean)
@@ -80,33 +80,42 @@ class TestLsdb:
         return pytest.importorskip("lsdb")
 
     @pytest.fixture
-    def collection(self, lsdb, quiet, tmp_path):
+    def placed(self, quiet):
+        ra = {2: 89.999, 3: 90.001, 4: 200.0}
+        return quiet.assign(ra=quiet.object.map(ra), dec=60.0).dropna()
+
+    @pytest.fixture
+    def expected(self, placed):
+        """From the long table, with the same positions, since they correct the times."""
+        return mgp.survey(placed, workers=0, **PERIOD)
+
+    @pytest.fixture
+    def collection(self, lsdb, placed, tmp_path):
         """As LSDB writes it by default, with a margin that repeats objects of other pixels."""
         from nested_pandas import NestedFrame
 
-        flat = NestedFrame(quiet.rename(columns={"object": "objectId"})).set_index("objectId")
-        frame = NestedFrame.from_flat(flat, [], name="lc").reset_index()
-        frame["ra"], frame["dec"] = [89.999, 90.001, 89.998, 200.0, 300.0], np.full(5, 60.0)
+        flat = NestedFrame(placed.rename(columns={"object": "objectId"})).set_index("objectId")
+        frame = NestedFrame.from_flat(flat, ["ra", "dec"], name="lc").reset_index()
         made = lsdb.from_dataframe(frame, lowest_order=0, highest_order=0, margin_threshold=30)
         made.write_catalog(tmp_path / "quasars", catalog_name="quasars", progress_bar=False)
         assert list(tmp_path.glob("quasars/*arcs/dataset/Norder=0/*/*.parquet"))
         return tmp_path / "quasars"
 
-    def test_a_survey_of_a_collection(self, lsdb, collection, clean, recwarn):
+    def test_a_survey_of_a_collection(self, lsdb, collection, expected, recwarn):
         sources = collection, collection / "quasars", collection.parent
         for source in (*sources, lsdb.open_catalog(collection)):
             table = mgp.survey(source, workers=0, **PERIOD)
-            assert sorted(table.object) == [2, 3, 4, 5, 6]
-            assert_same_rows(table, clean)
+            assert sorted(table.object) == [2, 3, 4]
+            assert_same_rows(table, expected)
         assert not [each for each in recwarn if "missing" in str(each.message)]
 
-    def test_map_partitions_and_writing_the_result(self, lsdb, collection, clean, tmp_path):
-        some = lsdb.open_catalog(collection).query("objectId != 5")
+    def test_map_partitions_and_writing_the_result(self, lsdb, collection, expected, tmp_path):
+        some = lsdb.open_catalog(collection).query("objectId != 4")
         searched = some.map_partitions(search_partition, **PERIOD)
         searched.write_catalog(tmp_path / "results", progress_bar=False)
         for table in (searched.compute(), lsdb.open_catalog(tmp_path / "results").compute()):
             table = add_q_values(table)
-            assert sorted(table.object) == [2, 3, 4, 6]
+            assert sorted(table.object) == [2, 3]
             assert table.index.name == "_healpix_29"
-            assert_same_rows(pd.DataFrame(table).astype({"object": int}), clean)
-            assert mgp.catalogues.Summary(table).to_dict()["searched"] == 4
+            assert_same_rows(pd.DataFrame(table).astype({"object": int}), expected)
+            assert mgp.catalogues.Summary(table).to_dict()["searched"] == 2

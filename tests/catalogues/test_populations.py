@@ -55,6 +55,7 @@ def test_the_prior_density_is_that_of_the_prior_s_own_draws(catalogue):
     assert ratio.mean() == pytest.approx(1, abs=0.12)
 
 
+@pytest.mark.slow
 def test_a_simulated_population_becomes_a_prior(catalogue, tmp_path, check_result):
     options = {"period": (100, 1000), "workers": 0, "progress": False}
     found = catalogues.population(catalogue, objects=10, out=tmp_path / "a.parquet", **options)

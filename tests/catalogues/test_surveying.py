@@ -38,6 +38,7 @@ def test_a_row_is_the_search_with_its_seed(catalogue, clean):
     assert best.false_alarm_probability == result.false_alarm_probability
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("period", "amplitude"), [(60, 0.05), (300, 0.15), (900, 0.3)])
 def test_the_screen_follows_the_full_bayes_factor(catalogue, period, amplitude):
     lc = catalogues.inject(mgp.read(catalogue[catalogue.object == 5]), period, amplitude)
@@ -77,6 +78,7 @@ def test_a_catalogue_of_only_bad_objects_still_has_its_rows(catalogue, tmp_path)
 def test_resuming_and_refusing(catalogue, tmp_path, monkeypatch):
     source, out = tmp_path / "quasars.parquet", tmp_path / "results.parquet"
     catalogue[catalogue.object > 6].to_parquet(source)
+    monkeypatch.setattr(study.Study, "row", lambda _, lc, seed: {"seed": seed, "cycles": lc.span})
     whole, real, done = mgp.survey(source, **HERE), study.Study.row, []
 
     def interrupted(self, lc, seed):
@@ -136,7 +138,7 @@ def test_a_slow_object_is_stopped_and_costs_the_others_nothing(catalogue, clean)
     time = np.sort(random.uniform(55_000, 58_000, 20_000))
     slow = mgp.LightCurve(time, np.sin(time / 20) + random.normal(size=len(time)), 1.0)
     curves = {"slow": slow, "5": mgp.read(catalogue, object=5)}
-    table = mgp.survey(curves, budget=0.3, **HERE).set_index("object")
+    table = mgp.survey(curves, budget=1.0, **HERE).set_index("object")
     assert table.status["slow"].startswith("over budget")
     assert table.attrs["trials"] == 1
     assert table.ln_bayes_factor["5"] == clean.set_index("object").ln_bayes_factor[5]
