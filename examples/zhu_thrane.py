@@ -10,7 +10,7 @@ import os
 
 import multiband_gp as mgp
 from multiband_gp import papers, priors, signals
-from multiband_gp.data.units import YEAR
+from multiband_gp.data import YEAR
 from multiband_gp.plots import papers as figures
 
 QUICK = bool(os.environ.get("MULTIBAND_GP_QUICK"))
@@ -38,6 +38,7 @@ analysis = papers.zhu_thrane.analyse(lc, trials=200_000, **options)
 analysis
 
 # %%
+print("The sinusoid's amplitude:", analysis.amplitudes("sinusoid")["V"], "mag")
 figure = analysis.plot()
 
 # %% [markdown]
@@ -59,6 +60,18 @@ for name in "qpo", "sinusoid":
 # %%
 print(f"γ free over γ = 1, noise alone: {analysis.odds('red', 'drw').ln_bayes_factor:.1f}")
 print(f"with the sinusoid: {analysis.joint['sinusoid'].ln_z - walk.joint['sinusoid'].ln_z:.1f}")
+
+# %% [markdown]
+# ## The search's own red noise
+#
+# The caution under the first tables says that the paper's noise is far behind `mgp.red_noise`,
+# which also allows for errors that a night's points share. On that noise, and on the real data, the
+# same sinusoid's ln B falls from 11.7 to about 3.
+
+# %%
+null = mgp.red_noise(lc)
+sinusoid = papers.zhu_thrane.models(lc)["sinusoid"].signal
+mgp.compare({"red noise": null, "with the sinusoid": null.plus(sinusoid)}, lc, **options)
 
 # %% [markdown]
 # ## Periodograms of each model
