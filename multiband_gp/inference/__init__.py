@@ -40,6 +40,7 @@ from multiband_gp.inference.scoring import (
     distinct,
     found_any,
     maximise,
+    maximise_each,
 )
 from multiband_gp.inference.significance import after_trials, to_sigma
 from multiband_gp.inference.surrogates import approximation_error, dense_is_slow, surrogate
@@ -82,6 +83,7 @@ __all__ = [
     "laplace_evidence",
     "log_mean",
     "maximise",
+    "maximise_each",
     "normalised",
     "periods_of",
     "problem_of",

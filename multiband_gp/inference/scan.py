@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaincc
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import LightCurve, as_days
@@ -29,6 +30,7 @@ from multiband_gp.solvers import (
 
 MAX_FREQUENCIES = 5_000_000
 MOST_HARMONICS = 32
+_OVERSAMPLING = 5
 _MOST_CELLS = 4_000
 _KNOTS, _STRETCHES, _FEWEST_AVERAGED = 24, 128, 256
 # A scan is exact at so many frequencies, or at so many frequencies × points.
@@ -58,7 +60,9 @@ def checked_periods(period: Any) -> tuple[float, float]:
     return low, high
 
 
-def frequency_grid(span: float, periods: tuple[float, float], oversampling: float = 5) -> Grid:
+def frequency_grid(
+    span: float, periods: tuple[float, float], oversampling: float = _OVERSAMPLING
+) -> Grid:
     """Cell centres that tile the range, several to the width of a peak."""
     low, high = 1 / periods[1], 1 / periods[0]
     size = max(np.ceil((high - low) * span * oversampling), 16 if high > low else 1)
@@ -211,6 +215,18 @@ class Scan:
             sums[count] = sums[count // 2].copy()
             add_odd_harmonics(sums[count], sums[1], self._origin, count)
         return sums
+
+    @property
+    def ln_chance_peaks(self) -> float:
+        """ln of how many sums of harmonics as strong as the strongest the noise should give."""
+        chances = [
+            count
+            * self.grid.size
+            / _OVERSAMPLING
+            * gammaincc(count, float(sums.max()) / _SUMMED_SHARE)
+            for count, sums in self._harmonic_sums.items()
+        ]
+        return float(np.log(min(chances) + 1e-300))
 
     def peaks(
         self, count: int, harmonics: int = 1, within: tuple[float, float] = (0.0, np.inf)
