@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from types import ModuleType
 
+import numpy as np
+
 from multiband_gp.kernels.base import Kernel
 from multiband_gp.kernels.terms import Term, Value
 from multiband_gp.priors import Given, LogNormal, Uniform, parameter, timescale_parameter
@@ -51,6 +53,19 @@ class Matern52(_Decaying):
         return [Term((1.0, rate, rate**2 / 3), rate)]
 
 
+_BEND_POLES = 1.0, 2.0, 12.0, 72.0
+
+
+def _partial_fraction(pole: float) -> list[float]:
+    """A pole's weight in Π(shift · other² + ω²) / Π(pole² + ω²), as a cubic in the zeros' shift."""
+    others = np.array(_BEND_POLES) ** 2
+    cubic = np.poly(pole**2 / others[1:]) * np.prod(others[1:])
+    return (cubic / (pole * np.prod(others[others != pole**2] - pole**2))).tolist()
+
+
+_BEND_WEIGHTS = [_partial_fraction(pole) for pole in _BEND_POLES]
+
+
 @dataclass(frozen=True)
 class BendingPowerLaw(_Decaying):
     """A spectrum that is flat below about 1 / (2π ``timescale``) and falls as f^−``slope`` above.
@@ -66,21 +81,12 @@ class BendingPowerLaw(_Decaying):
     slope: Given = parameter(lambda _: Uniform(1.0, 5.0), high=5.0)
 
     def terms(self, /, timescale: Value, slope: Value) -> list[Term]:
-        poles = (1.0, 2.0, 12.0, 72.0)
         shift = 6.0 ** (slope - 2)
-        weights = []
-        for pole in poles:
-            # Partial fractions of Π(zero² + ω²) / Π(pole² + ω²).
-            weight = 1 / pole
-            for other in poles:
-                weight *= 1 if other == pole else 1 / (other**2 - pole**2)
-            for other in poles[1:]:
-                weight = weight * (other**2 * shift - pole**2)
-            weights.append(weight)
+        weights = [((a * shift + b) * shift + c) * shift + d for a, b, c, d in _BEND_WEIGHTS]
         total = sum(weights)
         return [
             Term((weight / total,), pole / timescale)
-            for weight, pole in zip(weights, poles, strict=True)
+            for weight, pole in zip(weights, _BEND_POLES, strict=True)
         ]
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from operator import le
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,6 +45,8 @@ if TYPE_CHECKING:
 
 Theta = ArrayLike | Mapping[str, float]
 
+_SCALES: WeakValueDictionary[int, LightCurveScales] = WeakValueDictionary()
+"""Problems on one light curve share its scales, which keep it alive and so keep its id."""
 _REBUILT = ("_median", "_gradient", "_rows_at_once", "offset_sigma", "solver")
 """What a copy works out afresh."""
 
@@ -63,7 +66,7 @@ class Problem:
         if not isinstance(lc, LightCurve):
             raise InputError(f"Expected a LightCurve (see mgp.read), not a {type(lc).__name__}.")
         self.model, self.lc = model, lc
-        self.scales = LightCurveScales(lc)
+        self.scales = _SCALES.setdefault(id(lc), LightCurveScales(lc))
         self.layout = layout = Layout(self.scales)
         self.terms: list[BoundICM] = []
         first = None
