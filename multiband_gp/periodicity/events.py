@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
+from multiband_gp.arrays import Floats
 from multiband_gp.inference import PosteriorMode
 from multiband_gp.model import Marginal
 from multiband_gp.priors import LN_ROOT_TWO_PI
@@ -33,11 +34,12 @@ class Events(NamedTuple):
     """In how many cycles an event was seen."""
 
 
-def unrelated_events(target: Marginal, mode: PosteriorMode) -> Events | None:
+def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) -> Events | None:
     """The evidence of the events that a profile explains at ``mode``; None if they are many.
 
     The events keep the profile's shape and the noise beside it. Their number has a geometric
-    prior, their dates are uniform over the time observed, and their sizes scatter by 100%.
+    prior, their dates are uniform over the time observed, and their sizes scatter by 100%. The
+    dates of the ``outliers`` that were set aside are events too, and make more of them likelier.
     """
     theta = target.natural(mode.z[None])
     problem = target.problem.gaussian(theta, integrated=True)
@@ -79,7 +81,9 @@ def unrelated_events(target: Marginal, mode: PosteriorMode) -> Events | None:
     pull = factor.whiten(problem.lc.value - mean) @ white - np.pad(mode.z[shape], (0, 2 * count))
     freedom = 0.5 * (pull @ np.linalg.solve(precision, pull) - np.linalg.slogdet(precision)[1])
     slots = len(np.unique(np.floor(epochs.time / duration)))
-    dates = gammaln(count + 1) - count * np.log(2 * max(slots, count))
+    known = len(np.unique(np.floor(outliers / duration)))
+    dates = gammaln(known + count + 1) - gammaln(known + 1) - count * np.log(2 * (slots + known))
+    dates += 0.0 if known else np.log(EVENT_PRIOR)
 
     # The noise keeps its posterior. The period and phase go, and the shape is integrated above.
     noise = ~target.of_part(target.axes[period_axis].part)
@@ -87,4 +91,4 @@ def unrelated_events(target: Marginal, mode: PosteriorMode) -> Events | None:
     height += len(shape) * LN_ROOT_TWO_PI
     without = PosteriorMode(mode.z[noise], height, mode.precision[np.ix_(noise, noise)])
     cycles = len(np.unique(np.floor(turns[inside[first[seen]]] + 0.25)))
-    return Events(float(without.ln_mass + freedom + dates + np.log(EVENT_PRIOR)), cycles)
+    return Events(float(without.ln_mass + freedom + dates), cycles)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,8 @@ def explore(
         modes = find_modes(noise, random, starts=starts)
         scans = red_and_white_scans(noise, modes.best.z, periods)
         size = None if null is None else band_sizes(noise, modes.best.z)
-        return Exploration(kept, find_peaks(noise, modes, scans, periods, size, earlier))
+        found = find_peaks(noise, modes, scans, periods, size, earlier)
+        return Exploration(kept, replace(found, outliers=prepared.lc.time[~kept]))
 
     options = []
     if restored := restored_by_profiles(prepared, periods):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -104,6 +104,8 @@ class Peaks:
     wave: Marginal
     peaks: Sequence[Peak]
     """Heaviest first."""
+    outliers: Floats = field(default_factory=lambda: np.empty(0))
+    """The dates of the points that were set aside."""
 
     @cached_property
     def events(self) -> Events | None:
@@ -111,7 +113,7 @@ class Peaks:
         brief = [peak for peak in self.peaks if peak.family and peak.family.is_brief]
         if not brief or brief[0].ln_mass < self.peaks[0].ln_mass - MARGIN:
             return None
-        return unrelated_events(brief[0].target, brief[0].mode)
+        return unrelated_events(brief[0].target, brief[0].mode, self.outliers)
 
     @property
     def ln_z(self) -> float:

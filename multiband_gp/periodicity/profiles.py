@@ -62,7 +62,7 @@ class Pulsation(Profile):
     Each is half a cosine. With ``concavity`` the decline is quick at first and then levels off.
     """
 
-    rise: Given = parameter(lambda _: Uniform(0.08, 0.5), high=0.99)
+    rise: Given = parameter(lambda _: Uniform(0.08, 0.5))
     concavity: Given = parameter(lambda _: HalfNormal(0.8), low=-np.inf)
 
     def form(self, turns: Floats, shape: Floats) -> None:
@@ -107,7 +107,7 @@ class Eruption(Profile):
 @compiled
 def _pulsation(turns: Floats, shape: Floats) -> None:
     for row in range(len(turns)):
-        mine, rise, concavity = turns[row], shape[row, 0], shape[row, 1]
+        mine, rise, concavity = turns[row], min(shape[row, 0], 0.9), shape[row, 1]
         for n in range(len(mine)):
             x = mine[n] - np.floor(mine[n])
             falling = x * (1 + concavity) / (1 - rise + concavity * x)
