@@ -60,6 +60,11 @@ class Family:
         return isinstance(self.profile, Eclipses) and isinstance(self.profile.secondary, Uniform)
 
     @property
+    def is_eccentric(self) -> bool:
+        """Whether its second minimum may fall anywhere, and so is sought after the first."""
+        return isinstance(self.profile, Eclipses) and self.profile.displacement is not None
+
+    @property
     def usual_frequencies(self) -> tuple[float, float]:
         _, median, width = self.periods[0]
         return np.exp(-2.5 * width) / median, np.exp(2.5 * width) / median
@@ -153,7 +158,9 @@ class Family:
             is_fixed = isinstance(prior, float)
             shapes[:, column] = prior if is_fixed else prior.from_normal(scores[:, column])
             if each.name == "secondary":  # The deeper minimum is to fall at phase 0.
-                shapes[:, column] = np.minimum(shapes[:, column], 0.92)
+                shapes[:, column] = np.minimum(
+                    shapes[:, column], 0.0 if self.is_eccentric else 0.92
+                )
         curves = np.tile(np.arange(self.bins) / self.bins, (self.templates, 1))
         self.profile.form(curves, shapes)
         if self.is_brief:  # Bins of zero cost nothing.
@@ -247,11 +254,11 @@ FAMILIES = (
             width=LogNormal(0.012, 0.7),
             flatness=Uniform(0.0, 0.3),
             secondary=Uniform(0.0, 1.05),
-            displacement=Normal(0.0, 0.08),
+            displacement=Normal(0.0, 0.1),
         ),
         ((0.03, 6.0, 1.3), (0.003, 100.0, 1.5)),
         (16, 32),
-        24,
+        5,
         192,
     ),
     Family(

@@ -12,17 +12,20 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import Scan
 from multiband_gp.periodicity.shapes import FAMILIES, Family, coherent_mass
-from multiband_gp.solvers import match_templates
+from multiband_gp.solvers import Singles, match_templates
 
 # Frequencies × points that are folded from each list of peaks, and the fewest and most frequencies.
 _FOLDED_WORK, _FOLDED = 9_000, (24, 300)
 # The same for the best of those, which are scored again under the exact noise.
-_RESCORED_WORK, _RESCORED = 2_400, (6, 80)
+_RESCORED_WORK, _RESCORED = 2_400, (8, 80)
 _SLIPS = np.linspace(-1, 1, 7)
 """Tried around each peak: cycles over the span, of the family's highest harmonic."""
 _LEAST_UNEXPLAINED = 1e-4
 """The share of χ² that a rough fit is taken to leave, however good it looks."""
 _NEGLIGIBLE_PRIOR = 1e-3
+_SECOND_MINIMUM = slice(2, 4)
+"""The places of ``secondary`` and ``displacement`` in the shape of ``Eclipses``."""
+_MOST_DISPLACED = 0.35
 
 
 class Trial(NamedTuple):
@@ -123,6 +126,9 @@ class _Matcher:
         best = found[0].reshape(near.shape).argmax(axis=1) + len(_SLIPS) * np.arange(len(near))
         frequency, ln_prior, row, phase = (each[best] for each in (near.ravel(), *found[1:]))
         shapes = shapes[row]
+        if family.is_eccentric:
+            for shape, *first in zip(shapes, frequency, phase, curves[row], strict=True):
+                shape[_SECOND_MINIMUM] = _second_minimum(self._time, pull, weight, *first)
         columns = np.outer(frequency, self._time) - phase[:, None]
         family.profile.form(columns, shapes)
         white = self._scan.factor.whiten((columns * size).T)
@@ -136,3 +142,18 @@ class _Matcher:
         values = np.column_stack([1 / frequency, phase, amplitude, shapes])
         for each in zip(values, gain, ln_ratio, strict=True):
             yield Trial(family, *each)
+
+
+def _second_minimum(
+    time: Floats, pull: Floats, weight: Floats, frequency: float, phase: float, curve: Singles
+) -> tuple[float, float]:
+    """The relative depth and the displacement of the best dip like ``curve`` outside the first."""
+    bins, given = len(curve), (np.array([frequency]), curve[None])
+    apart = (time * frequency - phase) % 1
+    outside = np.abs(apart - 0.5) < _MOST_DISPLACED
+    first = match_templates(time, pull, weight, *given)[0, 0]
+    level = np.sum(pull * outside) / (np.sum(weight * outside) + 1e-300)
+    rest = (pull - level * weight) * outside
+    second, _, shift = match_templates(time, rest, weight, *given)[:, 0]
+    depth = np.clip(np.sqrt(second / (first + 1e-300)), 0.05, 0.92)
+    return depth, np.clip((shift / bins - phase) % 1 - 0.5, -_MOST_DISPLACED, _MOST_DISPLACED)
