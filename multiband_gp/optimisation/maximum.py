@@ -38,7 +38,7 @@ def maximise_likelihood(
 ) -> Maximum:
     """The highest maximum that L-BFGS-B reaches from ``starts`` (K, P), in natural units."""
     if not problem.parameters:
-        return Maximum(starts[0], problem.log_likelihood(starts[0]), True)
+        return Maximum(starts[0], float(problem.log_likelihood(starts[0])), True)
     objective = Objective(problem, surrogate)
     found = LBFGS().descend(objective, objective.start(best_start(objective, starts)), MOST_STEPS)
     return Maximum(objective.theta(found.point.x), found.point.log_likelihood, found.converged)

@@ -73,7 +73,7 @@ def fit(
     settings = objective, optimizer, seed
     given = None if start is None else given_start(problem, start)
     if not problem.parameters:
-        value = problem.log_likelihood(np.empty(0))
+        value = float(problem.log_likelihood(np.empty(0)))
         if value == -np.inf:
             raise singular_start()
         return Fit(problem, np.empty(0), value, True, 0, 0, *settings)
