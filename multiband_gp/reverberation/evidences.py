@@ -16,7 +16,7 @@ from multiband_gp.reverberation.starts import beside_null, with_lag, without_lag
 
 TOLERANCE = 0.3
 """Of each ln Z; most come out far more precise."""
-N_SAMPLES = 2_000
+N_SAMPLES = 4_000
 
 
 class Sampled(NamedTuple):

@@ -100,7 +100,7 @@ def test_one_event_is_no_run_of_outliers(event):
 def test_errors_that_the_bands_share_do_not_pull_the_lag_to_zero(lag, calibration):
     found = mgp.lags(Campaign(lag, simultaneous=True, calibration=calibration).simulate(0))
     assert within(found["r"], lag) and found["r"].high - found["r"].low < 4
-    assert ("common calibration" in str(found)) == bool(calibration)
+    assert ("Caution: r: it scatters together" in str(found)) == bool(calibration)
 
 
 def test_a_range_may_have_units(lc):
