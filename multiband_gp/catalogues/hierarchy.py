@@ -8,22 +8,23 @@ the slope is a Gaussian cut to its range. A share of the objects also holds a co
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, ndtr
+from scipy.special import logsumexp, ndtr, softmax
 
 from multiband_gp.arrays import Floats
 from multiband_gp.errors import ConvergenceError
-from multiband_gp.inference import effective_size, normalised
-from multiband_gp.priors.distributions import LN_ROOT_TWO_PI
+from multiband_gp.inference import Mixture, StudentT, normalised, sample
+from multiband_gp.model import Axis, Target
+from multiband_gp.priors import LN_ROOT_TWO_PI, Role
 
 SLOPES = 1.0, 5.0
 # Narrower than this, a few hundred samples of one object could not resolve a population.
 NARROWEST, _WIDEST = np.array([0.25, 0.1, 0.15]), np.array([3.0, 2.0, 3.0])
 FRACTIONS = np.concatenate([[0], np.geomspace(1e-7, 0.02, 60), np.linspace(0.025, 1, 100)])
-_DRAWS, _ROUNDS, _ENOUGH, _FREEDOM = 600, 8, 120, 5
+_TOLERANCE, _STEP = 0.09, 0.02
+"""Of ln Z, which takes about 150 effective draws; and of the differences for the curvature."""
 
 
 class Samples(NamedTuple):
@@ -48,10 +49,12 @@ class Hyperposterior(NamedTuple):
     """The probability that the periodic share is below each of ``FRACTIONS``."""
 
 
-class _Likelihood:
-    """In normal scores u (6,) of uniform priors on the means and on the ln widths."""
+class _Hierarchy(Target):
+    """Uniform priors on the three means and the three ln widths; the fraction is summed over."""
 
     def __init__(self, samples: Samples) -> None:
+        super().__init__([Axis(Role.SHAPE)] * 6)
+        self._cells: dict[bytes, Floats] = {}
         flat = samples.values.reshape(-1, 3)
         self._low, self._high = np.quantile(flat, [0.001, 0.999], axis=0) + np.array([[-1], [1]])
         self._low[1], self._high[1] = SLOPES
@@ -79,61 +82,41 @@ class _Likelihood:
         mixed = np.exp(ln_z - top[:, None]) @ np.array([1 - FRACTIONS, FRACTIONS])
         return top.sum() + np.log(mixed + 1e-300).sum(axis=0)
 
+    def cells(self, u: Floats) -> Floats:
+        """ln of the integral of L between neighbouring fractions, under a uniform prior."""
+        if (key := u.tobytes()) not in self._cells:
+            ln_likelihood = self.by_fraction(u)
+            ends = np.logaddexp(ln_likelihood[1:], ln_likelihood[:-1])
+            self._cells[key] = ends + np.log(np.diff(FRACTIONS) / 2)
+        return self._cells[key]
 
-def _cells(ln_likelihood: Floats) -> Floats:
-    """ln of the integral between neighbouring fractions, under a uniform prior."""
-    ends = np.logaddexp(ln_likelihood[..., 1:], ln_likelihood[..., :-1])
-    return ends + np.log(np.diff(FRACTIONS) / 2)
+    def log_posterior(self, z: Floats) -> Floats:
+        return logsumexp([self.cells(u) for u in z], axis=1) + self.log_prior(z)
 
 
 def infer(samples: Samples, random: np.random.Generator) -> Hyperposterior:
-    """By importance sampling from a Student's t that starts at the mode and adapts."""
-    likelihood = _Likelihood(samples)
-
-    def cost(u: Floats) -> float:
-        return float(0.5 * u @ u - logsumexp(_cells(likelihood.by_fraction(u))))
-
     from scipy.optimize import minimize  # Slow to import, and workers never need it.
 
-    centre = minimize(cost, np.zeros(6), method="L-BFGS-B").x
-    covariance = _inverse_curvature(cost, centre)
-    for _ in range(_ROUNDS):
-        t = random.standard_normal((_DRAWS, 6))
-        t /= np.sqrt(random.chisquare(_FREEDOM, (_DRAWS, 1)) / _FREEDOM)
-        u = centre + t @ np.linalg.cholesky(covariance).T
-        ln_proposal = -0.5 * (_FREEDOM + 6) * np.log1p(np.sum(t**2, axis=1) / _FREEDOM)
-        cells = _cells(np.array([likelihood.by_fraction(point) for point in u]))
-        cells -= (0.5 * np.sum(u**2, axis=1) + ln_proposal)[:, None]
-        ln_weights = logsumexp(cells, axis=1)
-        weights, size = normalised(ln_weights), effective_size(ln_weights)
-        if size > _ENOUGH:
-            below = np.append(0, np.cumsum(normalised(logsumexp(cells, axis=0))))
-            return Hyperposterior(*likelihood.natural(u), weights, below)
-        centre = weights @ u
-        spread = (weights * (u - centre).T) @ (u - centre)
-        covariance = (size * spread + 6 * covariance) / (size + 6)
-    raise ConvergenceError(
-        "The population's posterior could not be sampled. Its objects may be of several kinds or "
-        "in several units; infer each kind on its own.",
-        likelihood.natural(centre),
-    )
+    target = _Hierarchy(samples)
+    mode = minimize(lambda u: -target.log_posterior(u[None])[0], np.zeros(6), method="L-BFGS-B").x
+    start = Mixture([StudentT.plain(mode, _principal_axes(target, mode))], [1.0])
+    try:
+        draws = sample(target, start, random, _TOLERANCE)
+    except ConvergenceError:
+        raise ConvergenceError(
+            "The population's posterior could not be sampled. Its objects may be of several kinds "
+            "or in several units; infer each kind on its own.",
+            target.natural(mode),
+        ) from None
+    weights = normalised(draws.log_weights)
+    fraction = weights @ softmax([target.cells(u) for u in draws.z], axis=1)
+    return Hyperposterior(*target.natural(draws.z), weights, np.append(0, np.cumsum(fraction)))
 
 
-def _inverse_curvature(
-    cost: Callable[[Floats], float], point: Floats, step: float = 0.02
-) -> Floats:
-    steps = step * np.eye(len(point))
-    hessian = np.array(
-        [
-            [
-                cost(point + a + b)
-                - cost(point + a - b)
-                - cost(point - a + b)
-                + cost(point - a - b)
-                for a in steps
-            ]
-            for b in steps
-        ]
-    ) / (4 * step**2)
-    values, vectors = np.linalg.eigh(hessian)
-    return vectors / np.maximum(values, 1.0) @ vectors.T
+def _principal_axes(target: Target, mode: Floats) -> Floats:
+    """A root of the covariance, from the curvature at the ``mode``; none wider than the prior."""
+    steps = _STEP * np.eye(len(mode))
+    corners = [mode + a * steps[:, None] + b * steps for a in (1, -1) for b in (1, -1)]
+    heights = target.log_posterior(np.reshape(corners, (-1, len(mode)))).reshape(4, *steps.shape)
+    curvatures, directions = np.linalg.eigh(np.tensordot([-1, 1, 1, -1], heights, 1) / 4 / _STEP**2)
+    return directions / np.sqrt(np.maximum(curvatures, 1.0)) @ directions.T

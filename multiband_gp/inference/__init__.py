@@ -14,6 +14,7 @@ from multiband_gp.inference.methods import (
 )
 from multiband_gp.inference.modes import ModeSet, PeriodScan, find_modes, scanned_periods
 from multiband_gp.inference.posterior import Posterior
+from multiband_gp.inference.proposal import Null
 from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.sampling import (
     Mixture,
@@ -57,6 +58,7 @@ __all__ = [
     "Interval",
     "Mixture",
     "ModeSet",
+    "Null",
     "PeriodScan",
     "Posterior",
     "PosteriorMode",

@@ -263,7 +263,7 @@ class Scan:
         even = np.rint(np.geomspace(origin, origin + size, _MOST_CELLS // 2) - origin)
         edges = np.unique(np.clip(np.append(peaks, even), 0, size).astype(np.intp))
         level = float(np.median(height[edges[:-1]]))
-        density = np.exp(0.5 * np.minimum(height - level, 8))
+        density = np.exp(0.5 * np.minimum(height - level, 12))
         mean = np.add.reduceat(density, edges[:-1]).astype(float) / np.diff(edges)
         return self.grid.at(edges - 0.5), level + 2 * np.log(mean + 1e-300)
 

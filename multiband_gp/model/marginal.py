@@ -70,6 +70,12 @@ class Marginal(Target):
 
     adopt = transfer_from
 
+    def shared_axes(self, other: Marginal) -> Ints:
+        """The axis here of each axis of ``other``, a model that this one contains."""
+        keys = self.problem.layout.keys
+        axes = {keys[column]: axis for axis, column in enumerate(self.columns)}
+        return np.array([axes[other.problem.layout.keys[c]] for c in other.columns], int)
+
     def log_likelihood(self, z: Floats) -> Floats:
         return self.problem.evaluate(self.natural(z), integrated=True)
 

@@ -71,7 +71,7 @@ def sampled_evidences(
     A wave is integrated over the whole range. A profile counts only around its peaks, which leaves
     out profiles too faint to be told from a wave, or from nothing.
     """
-    null = importance_evidence(found.null, random, tolerance, modes=found.noise)
+    null = importance_evidence(found.null, random, tolerance, modes=found.noise, null=found.shared)
     waves = [peak for peak in found.peaks if peak.family is None]
     everywhere = null.ln_z + wave_ln_weight(found.periods) - 1
     wave = _Part(None, float(logsumexp([everywhere, *(peak.ln_mass for peak in waves)])))
@@ -124,7 +124,7 @@ def _sampled_wave(
         modes = find_modes(target, random, starts=starts, explore=False, scan=False)
     if modes.ln_z < found.noise.ln_z + OVERWHELMING:
         modes = replace(modes, scans=[scan])
-    evidence = importance_evidence(target, random, tolerance, modes=modes)
+    evidence = importance_evidence(target, random, tolerance, modes=modes, null=found.shared)
     return _Part(None, evidence.ln_z + wave_ln_weight(found.periods), evidence)
 
 

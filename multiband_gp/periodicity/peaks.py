@@ -14,6 +14,7 @@ from scipy.special import logsumexp
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import (
     ModeSet,
+    Null,
     PosteriorMode,
     Scan,
     distinct,
@@ -137,6 +138,11 @@ class Peaks:
             for peak in self.peaks
             if peak.family and peak.ln_mass > self.peaks[0].ln_mass - MARGIN
         ]
+
+    @cached_property
+    def shared(self) -> Null:
+        """What the evidences of all the models have in common."""
+        return Null(self.null, self.noise)
 
     def sharing_noise(self, other: Marginal, modes: ModeSet, random: np.random.Generator) -> Peaks:
         """With any mode of the null that the noise of a model which contains it leads to."""

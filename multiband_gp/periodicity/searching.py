@@ -183,7 +183,9 @@ def _over_shapes(
         if settings.tolerance is None and qpo_ln_z < coherent.ln_z - OVERWHELMING:
             evidences["qpo"] = laplace_evidence(qpo, stream(seed, "qpo"), modes=modes)
         else:
-            evidences["qpo"] = importance_evidence(qpo, stream(seed, "qpo"), tolerance, modes=modes)
+            evidences["qpo"] = importance_evidence(
+                qpo, stream(seed, "qpo"), tolerance, modes=modes, null=found.shared
+            )
     scales = found.null.problem.scales
     is_folded = settings.period is None and periods[0] > scales.shortest_period and scales.even_step
     result = _result(prepared, kept, periods, evidences, weights, settings)

@@ -48,7 +48,7 @@ class SignedLog(NamedTuple):
 
     def from_normal(self, z: Floats) -> Floats:
         low, high = self._ends
-        return self.knee * np.sinh(low + (high - low) * ndtr(z))
+        return np.clip(self.knee * np.sinh(low + (high - low) * ndtr(z)), self.low, self.high)
 
     def to_normal(self, value: float | Floats) -> Floats:
         low, high = self._ends

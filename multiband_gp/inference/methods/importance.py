@@ -10,7 +10,7 @@ import numpy as np
 from multiband_gp.errors import ConvergenceError, InputError
 from multiband_gp.inference.modes import ModeSet, find_modes
 from multiband_gp.inference.posterior import Posterior
-from multiband_gp.inference.proposal import sample_modes
+from multiband_gp.inference.proposal import Null, sample_modes
 from multiband_gp.inference.result import Evidence
 from multiband_gp.inference.sampling import Draws, normalised, resample
 from multiband_gp.inference.surrogates import (
@@ -40,8 +40,11 @@ def importance_evidence(
     tolerance: float,
     *,
     modes: ModeSet | None = None,
+    null: Null | None = None,
 ) -> Evidence:
     """ln Z to within ``tolerance``, about the given ``modes`` or those that ``find_modes`` finds.
+
+    A ``null`` that is this model, or this model less its periodic part, lends its proposal.
 
     A kernel with no state-space form is explored through surrogates, each finer than the last,
     until one can be corrected to the exact likelihood; failing that, on the dense solver. Where
@@ -65,7 +68,7 @@ def importance_evidence(
             exact = Marginal(problem.approximated() if target.problem.is_approximate else problem)
             if not resembles(explored, exact, found.best, random):
                 raise _PoorSurrogate
-        return _sample(explored, found, random, error)
+        return _sample(explored, found, random, error, null if explored is target else None)
 
     def draw(explored: Marginal, error: float) -> Draws:
         found = through_gaussian_offsets(explored, directly, random, error)
@@ -114,11 +117,15 @@ def _transferred(
 
 
 def _sample(
-    target: Marginal, found: ModeSet, random: np.random.Generator, tolerance: float
+    target: Marginal,
+    found: ModeSet,
+    random: np.random.Generator,
+    tolerance: float,
+    null: Null | None,
 ) -> Draws:
     """W is sampled in the triangle that suits the data."""
     if (turned := repivoted(target, found.best.z)) is None:
-        return sample_modes(target, found, random, tolerance)
+        return sample_modes(target, found, random, tolerance, null)
     starts = with_same_B(target, found.points, turned)
     found = replace(find_modes(turned, random, starts=starts, scan=False), scans=found.scans)
     draws = sample_modes(turned, found, random, tolerance)

@@ -37,7 +37,7 @@ _MAX_ROUND_SIZE = 100_000
 _PRIOR_SHARE = 0.02
 """Of every round, which keeps the weights bounded."""
 _TEMPER_BELOW = 30
-"""Effective draws in a round, which are too few to refit the mixture to."""
+"""Effective draws in a round, its heaviest apart, which are too few to refit the mixture to."""
 _UNEVEN, _REFIT_BELOW = 0.05, 0.6
 """A round's effective draws, as a share of all."""
 _DRAWS_TO_TEMPER = 80
@@ -131,7 +131,7 @@ def sample(
         heaviest = latest.z[np.argsort(-latest.log_weights)[:_RECONSIDERED]]
         if efficiency < _UNEVEN and (better := reconsider(heaviest)):
             mixture, pool = better, []
-        elif efficiency * count < _TEMPER_BELOW:
+        elif effective_size(_capped(latest.log_weights)) < _TEMPER_BELOW:
             chains = min(count, particles) // CHAIN_LENGTH
             mixture, more, _ = temper(target, proposal, *latest, random, chains)
             spent, stages = spent + more * chains * CHAIN_LENGTH, stages + more
@@ -204,12 +204,16 @@ def _worth_pooling(pool: list[Round], fewest: int) -> list[Round]:
     return pool[np.argmax(np.array(sizes) > max(sizes) / 2) :]
 
 
+def _capped(log_weights: Floats) -> Floats:
+    """With the few largest cut down to the next, so that no one draw decides."""
+    return np.minimum(log_weights, np.sort(log_weights)[-int(np.sqrt(len(log_weights)) / 4)])
+
+
 def _for_fitting(rounds: list[Round]) -> tuple[Floats, Floats]:
-    """The rounds' points and weights. The largest weights are capped, to steady the fit."""
+    """The rounds' points and weights."""
     points, weights = [], []
     for each in rounds:
-        cap = np.sort(each.log_weights)[-int(np.sqrt(len(each.z)) / 4)]
-        capped = normalised(np.minimum(each.log_weights, cap))
+        capped = normalised(_capped(each.log_weights))
         used = np.flatnonzero(capped > 0.02 * capped.mean())
         points.append(each.z[used])
         weights.append(capped[used] / (capped @ capped))

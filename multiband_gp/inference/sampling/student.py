@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Floats, Ints
 from multiband_gp.inference.scoring import PosteriorMode
 from multiband_gp.model import Target
 
@@ -48,6 +48,17 @@ class StudentT:
         axes[axis, axis] = 1.0
         warps = (*self.warps[:axis], warp, *self.warps[axis + 1 :])
         return replace(self, centre=centre, axes=axes, warps=warps)
+
+    def embedded(self, places: Ints, dimension: int) -> StudentT:
+        """In a larger space, where its axes have these ``places`` and the rest follow the prior."""
+        whole, block = (
+            StudentT.plain(np.zeros(dimension), np.eye(dimension)),
+            np.ix_(places, places),
+        )
+        whole.centre[places], whole.mean[places] = self.centre, self.mean
+        whole.axes[block], whole.root[block] = self.axes, self.root
+        warps = dict(zip(places, self.warps, strict=True))
+        return replace(whole, warps=tuple(warps.get(axis, IDENTITY) for axis in range(dimension)))
 
     def refitted(self, t: Floats, weights: Floats, worth: float) -> StudentT:
         """Moved towards points t (d, S), wherever they differ from it by more than their noise.
