@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaincc
 
 from multiband_gp.arrays import Floats, Ints
 from multiband_gp.data import LightCurve, as_days
@@ -215,18 +214,6 @@ class Scan:
             sums[count] = sums[count // 2].copy()
             add_odd_harmonics(sums[count], sums[1], self._origin, count)
         return sums
-
-    @property
-    def ln_chance_peaks(self) -> float:
-        """ln of how many sums of harmonics as strong as the strongest the noise should give."""
-        chances = [
-            count
-            * self.grid.size
-            / _OVERSAMPLING
-            * gammaincc(count, float(sums.max()) / _SUMMED_SHARE)
-            for count, sums in self._harmonic_sums.items()
-        ]
-        return float(np.log(min(chances) + 1e-300))
 
     def peaks(
         self, count: int, harmonics: int = 1, within: tuple[float, float] = (0.0, np.inf)

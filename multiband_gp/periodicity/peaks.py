@@ -31,7 +31,7 @@ from multiband_gp.signals import Signal, Waveform
 
 MARGIN = 8.0
 """A peak this far below the heaviest, in ln, does not matter."""
-_MISFIT = 0.25
+MISFIT = 0.25
 """The share of a trial's gain in ln L that fitting its shape may add."""
 _STARTS_WORK, _STARTS = 900, (3, 16)
 """Starts × points for each family, and the fewest and most starts."""
@@ -175,6 +175,15 @@ def find_peaks(
     return Peaks(null, noise, scans, periods, wave, fitter.peaks)
 
 
+def fitted_profiles(
+    null: Marginal, noise: ModeSet, periods: tuple[float, float], trials: Sequence[Trial]
+) -> list[Peak]:
+    """The first step of ``find_peaks`` alone; heaviest first."""
+    fitter = _Fitter(null, noise, periods)
+    fitter.fit_profiles(trials)
+    return fitter.peaks
+
+
 def with_noise_explored(found: Peaks, random: np.random.Generator) -> Peaks:
     """Seek the noise's modes afresh beside the best peak, and give the null any that are new."""
     if not found.peaks:
@@ -249,13 +258,13 @@ class _Fitter:
     def fit_profiles(self, trials: Sequence[Trial]) -> None:
         trials = sorted(trials, key=lambda trial: -trial.ln_bayes_factor)
         lowest = max([0, *(trial.ln_bayes_factor for trial in trials[:1])]) - MARGIN
-        hopeful = [each for each in trials if each.ln_bayes_factor + _MISFIT * each.gain > lowest]
+        hopeful = [each for each in trials if each.ln_bayes_factor + MISFIT * each.gain > lowest]
         # Under white noise a trial's evidence is far too low if any red noise is left beside it.
         strong = [each for each in trials if each.gain > _DOMINANT * len(self._null.problem.lc)]
         strong = [
             each
             for each in strong
-            if each.ln_bayes_factor > strong[0].ln_bayes_factor - MARGIN - _MISFIT * each.gain
+            if each.ln_bayes_factor > strong[0].ln_bayes_factor - MARGIN - MISFIT * each.gain
         ]
         for group in strong, hopeful:
             for family in dict.fromkeys(trial.family for trial in group):

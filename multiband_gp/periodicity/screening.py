@@ -14,6 +14,7 @@ from scipy.special import logsumexp, ndtr, ndtri
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import (
+    ModeSet,
     PosteriorMode,
     Scan,
     band_sizes,
@@ -24,6 +25,7 @@ from multiband_gp.inference import (
 from multiband_gp.model import Marginal
 from multiband_gp.periodicity.exploring import restored_by_profiles
 from multiband_gp.periodicity.null import most_probable
+from multiband_gp.periodicity.peaks import MISFIT, fitted_profiles
 from multiband_gp.periodicity.preparation import Prepared, period_range
 from multiband_gp.periodicity.qpo import qpo_periods, qpo_term
 from multiband_gp.periodicity.trials import Matching
@@ -43,10 +45,6 @@ _REFIT_SIZE, _REFIT_COHERENCE, _REFIT_STEPS = 0.4, 1.0, 2
 _FAINT_NOISE = 0.5
 """The share of the red noise's amplitude under which further starts are chosen."""
 _RESCANNED_PEAKS = 6
-_WHITE_ABOVE = 0.3
-"""Noise that hides the slowest waves no more than this may itself be a quick periodic signal."""
-_PROFILE_BELOW = -7.0
-"""Of ``Scan.ln_chance_peaks``, for profiles to be tried. One real quasar in ten is below it."""
 
 
 class Screened(NamedTuple):
@@ -85,13 +83,16 @@ def _estimate(noise: Marginal, mode: PosteriorMode, periods: tuple[float, float]
     found = max(qpo, _wave(noise, mode, red, peaks, refits))
     if found.passes:
         return found
-    looks_white = (
-        red.whiteness(np.array([max(5 / noise.problem.lc.span, red.grid.first)]))[0] > _WHITE_ABOVE
-    )
-    if looks_white or red.ln_chance_peaks < _PROFILE_BELOW:
-        for trial in Matching([red, white] if looks_white else [red], periods).at_peaks()[:1]:
-            found = max(found, Screened(float(trial.ln_bayes_factor), float(trial.values[0])))
-    return found
+    # Only a period that the visits do not resolve can pass for noise of another colour.
+    scans = [red, white] if periods[0] < noise.problem.scales.resolved_periods[0] else [red]
+    trials = Matching(scans, periods).at_peaks()
+    if all(trial.ln_bayes_factor + MISFIT * trial.gain < PASS_ABOVE for trial in trials):
+        return found
+    fits = fitted_profiles(noise, ModeSet([mode]), periods, trials)
+    if not fits:
+        return found
+    ln_ratio = logsumexp([peak.ln_mass for peak in fits]) - mode.ln_mass
+    return max(found, Screened(float(ln_ratio), fits[0].period))
 
 
 def _qpo(
