@@ -31,8 +31,8 @@ from multiband_gp.periodicity.qpo import qpo_periods, qpo_term
 from multiband_gp.periodicity.trials import Matching
 from multiband_gp.solvers import serial_blas
 
-PASS_ABOVE = -0.15
-"""Candidates start near ln B = 0.7, which the screen can underestimate by nearly as much."""
+PASS_ABOVE = -0.3
+"""Candidates start near ln B = 0.7, which the screen can underestimate by 1 or so."""
 _QPO_DRAWS = 96
 _QPO_POINTS = ndtri(
     np.outer(np.arange(_QPO_DRAWS) + 0.5, [1 / _QPO_DRAWS, 0.7548777, 0.5698403]) % 1
