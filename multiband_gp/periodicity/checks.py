@@ -54,6 +54,8 @@ class Searched(Protocol):
     @property
     def cycles(self) -> float: ...
     @property
+    def shape(self) -> str: ...
+    @property
     def verdict(self) -> str: ...
     @property
     def diagnosis(self) -> Diagnosis: ...
@@ -188,7 +190,7 @@ def _sensitivity(result: Searched) -> Iterator[Check]:
 def _period(result: Searched) -> Iterator[Check]:
     lc, period, cycles = result.lc, result.period.median, result.cycles
     is_overwhelming = result.ln_bayes_factor > OVERWHELMING
-    enough = cycles >= (3 if is_overwhelming else 5)
+    enough = cycles >= (3 if is_overwhelming or result.shape in ("eclipse", "flare") else 5)
     yield Check(
         "cycles",
         enough,
@@ -211,13 +213,13 @@ def _period(result: Searched) -> Iterator[Check]:
 
 def _aliases(result: Searched) -> Iterator[Check]:
     lc, (best, *rivals) = result.lc, result.period.modes
-    frequency, blur = 1 / best.median, 1 / lc.span
+    frequency, blur = 1 / best.median, max(1 / lc.span, 1 / best.low - 1 / best.high)
     near = [
         f"The period is close to {'' if order == 1 else f'1/{order} of '}{name}, which the "
         "observing follows."
         for name, rhythm in rhythms_of(lc).items()
-        for order in (1, 2, 3)
-        if abs(frequency - order / rhythm) < min(blur, 0.1 * frequency)
+        for order in (1, 2, 3)[: 1 if result.ln_bayes_factor > OVERWHELMING else 3]
+        if abs(frequency - order / rhythm) < min(blur, 0.1 * frequency) and 2 * rhythm < lc.span
     ][:1]
     if best.probability < SURE_PERIOD:
         near += [f"The period's probability is only {best.probability:.2f}."]
@@ -247,7 +249,8 @@ def relation_between(rival: float, period: float, result: Searched) -> str | Non
             return f"{words} that period"
     offsets = np.array([abs(1 / rival - 1 / period), 1 / rival + 1 / period])
     for name, rhythm in ({"the even sampling": step} if step else rhythms_of(result.lc)).items():
-        if np.abs(np.subtract.outer(offsets, [1 / rhythm, 2 / rhythm])).min() < blur:
+        misses = np.abs(np.subtract.outer(offsets, [1 / rhythm, 2 / rhythm]))
+        if misses.min() < blur and rhythm < result.lc.span:
             return f"an alias by {name}"
     return None
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, ndtr
 
 from multiband_gp.arrays import Floats
 from multiband_gp.inference import PosteriorMode
@@ -39,7 +39,8 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
 
     The events keep the profile's shape and the noise beside it. Their number has a geometric
     prior, their dates are uniform over the time observed, and their sizes scatter by 100%. The
-    dates of the ``outliers`` that were set aside are events too, and make more of them likelier.
+    dates of the ``outliers`` that were set aside are events too, as are milder ones beyond chance,
+    and make more of them likelier.
     """
     theta = target.natural(mode.z[None])
     problem = target.problem.gaussian(theta, integrated=True)
@@ -50,8 +51,12 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     within = np.abs(folded) > _EDGE * np.abs(folded).max()
     if within.mean() > 0.7:
         return None
-    onsets = within & ~np.roll(within, 1)
-    duration = period * within.mean() / onsets.sum()
+    duration = period * within.mean() / np.sum(within & ~np.roll(within, 1))
+    # The wings belong to an event too, since a deep enough one shows even there.
+    wing = int(2 + 64 * duration / period)
+    within = np.any([np.roll(within, shift) for shift in range(-wing, wing + 1)], axis=0)
+    if not (onsets := within & ~np.roll(within, 1)).any():
+        return None
 
     turns = epochs.time / period - phase
     inside = np.flatnonzero(within[(turns % 1 * 512).astype(int) % 512])
@@ -60,7 +65,8 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     _, first, event = np.unique(label, return_index=True, return_inverse=True)
     factor, mean = Marginal(problem).factor(mode.z)
     signal = part.mean(theta, epochs)[0]
-    strength = np.bincount(event, (signal**2 * factor.inverse_diagonal())[inside])
+    weight = factor.inverse_diagonal()
+    strength = np.bincount(event, (signal**2 * weight)[inside])
     seen = np.flatnonzero(strength > _SEEN**2)
     if not 0 < (count := len(seen)) <= MOST_EVENTS:
         return None
@@ -81,7 +87,11 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     pull = factor.whiten(problem.lc.value - mean) @ white - np.pad(mode.z[shape], (0, 2 * count))
     freedom = 0.5 * (pull @ np.linalg.solve(precision, pull) - np.linalg.slogdet(precision)[1])
     slots = len(np.unique(np.floor(epochs.time / duration)))
-    known = len(np.unique(np.floor(outliers / duration)))
+    strange = factor.solve(problem.lc.value - mean) ** 2 > _SEEN**2 * weight
+    strange[inside] = False
+    chance = 2 * ndtr(-_SEEN) * len(strange)
+    known, milder = (len(np.unique(each // duration)) for each in (outliers, epochs.time[strange]))
+    known += max(milder - chance - 2 * np.sqrt(chance), 0)
     dates = gammaln(known + count + 1) - gammaln(known + 1) - count * np.log(2 * (slots + known))
     dates += 0.0 if known else np.log(EVENT_PRIOR)
 

@@ -21,8 +21,8 @@ DECISIVE = 12.0
 """A signal with this ln B is sure enough to say which points are outliers."""
 _CLIPPED_AT = 6.0
 """In scatters. Wilder points count for no more than this in the first trials."""
-_MODEL_ERROR = 0.15
-"""How far a real source may stray from its fitted profile, as a share of the profile's height."""
+_MODEL_ERROR, _PHASE_ERROR = 0.15, 0.005
+"""How far a real source may stray from its fitted profile: as a share of it, and in cycles."""
 _STRONGER_BY, _LEFT_OVER = 3.0, 0.3
 """A period explains another if it leads by this in ln B, and leaves under this share of it."""
 _REPEATING = 2.0
@@ -68,7 +68,8 @@ def explore(
     if options[0].found.ln_bayes_factor < _REPEATING:
         options = options[-1:]
     kept, found = max(options, key=lambda option: option.found.ln_bayes_factor)
-    if found.ln_bayes_factor > DECISIVE and not prepared.keep_outliers:
+    has_restored = kept.sum() > prepared.ordinary.sum()
+    if (has_restored or found.ln_bayes_factor > DECISIVE) and not prepared.keep_outliers:
         judged = _judged_beside(found, prepared)
         if not np.array_equal(judged, kept):
             kept, found = on(judged, found.as_trials())
@@ -139,6 +140,9 @@ def _explained_by(trial: Trial, prepared: Prepared) -> Bools:
 def _judged_beside(found: Peaks, prepared: Prepared) -> Bools:
     """(N,) the points that the best peak and red noise explain between them."""
     lc = prepared.lc
-    signal = found.peaks[0].signal(lc.time, lc.band_index)
-    error = np.hypot(lc.error, _MODEL_ERROR * (signal - np.median(signal)))
+    best = found.peaks[0]
+    times = lc.time + _PHASE_ERROR * best.period * np.array([[0], [-1], [1]])
+    signal, before, after = best.signal(times.ravel(), np.tile(lc.band_index, 3)).reshape(3, -1)
+    doubt = _MODEL_ERROR * (signal - np.median(signal)), (after - before) / 2
+    error = np.linalg.norm([lc.error, *doubt], axis=0)
     return without_outliers(lc.with_values(lc.value - signal, error))[0]

@@ -62,6 +62,8 @@ class FalseAlarm:
     def __str__(self) -> str:
         if self.is_bound:
             return f"below {self.probability:.1g} (over {self.sigma:.1f} sigma)"
+        if self.probability > 0.995:
+            return "1 (0.0 sigma)"
         return f"{self.probability:.2g} ± {self.error:.1g} ({self.sigma:.1f} sigma)"
 
 

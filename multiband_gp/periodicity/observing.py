@@ -13,7 +13,7 @@ import numpy as np
 from multiband_gp.arrays import Floats
 from multiband_gp.data import RHYTHMS, LightCurve
 from multiband_gp.kernels import QPO, Scaled
-from multiband_gp.model import ICM, Marginal, Model, Problem
+from multiband_gp.model import ICM, Marginal, Model
 from multiband_gp.priors import LogUniform, Prior, Role
 from multiband_gp.signals import Waveform
 
@@ -23,12 +23,15 @@ EARTHLY_RHYTHMS = {
     "the sidereal month": 27.3217,
     "the day": 1.0,
     "the sidereal day": 0.99727,
+    "a two-night cadence": 2.0,
+    "a three-night cadence": 3.0,
 }
 """The periods, in days, that observing conditions follow."""
 STEADY_SIZES = (0.3,)
 DRIFTING_SIZES = (0.15, 0.3, 0.6)
-"""Of a bias, as a share of the errors."""
-DRIFT_CYCLES = 8.0
+"""Of a bias, as a share of the white noise."""
+DRIFT_CYCLES, DRIFT_DAYS = 8.0, 250.0
+"""A drifting bias keeps its size and phase for so many cycles or, if that is longer, days."""
 LEAST_LN_BAYES_FACTOR = 2.0
 """A bias joins the null if the data favour it by this much."""
 _MOST_BIASES = 4
@@ -36,7 +39,9 @@ _DAILY_ORDERS = (4, 5, 6, 7)
 """Harmonics of the sidereal day beyond a steady bias's own. Hour angle has sharp effects."""
 _FERMI_BEGAN, _FERMI_BINS = 54_682.0, (3, 7, 30)
 
-Bias = Callable[[Problem, Prior | float, Prior | float], ICM | Waveform]
+Bias = Callable[..., ICM | Waveform]
+"""From the white noise (bands,) and a choice of its own parameters, the period first."""
+Choice = tuple[float, ...]
 
 
 def rhythms_of(lc: LightCurve) -> dict[str, float]:
@@ -57,30 +62,34 @@ def _binned_like(lc: LightCurve) -> list[str]:
     )
 
 
-def _steady(problem: Problem, period: Prior | float, share: Prior | float) -> Waveform:
-    size = problem.scales.band_error
+def _steady(size: Floats, period: Prior | float, share: Prior | float) -> Waveform:
     return Waveform(period, 3, share, overtone=0.5, chromaticity=0.5, size=size, nuisance=True)
 
 
-def _drifting(problem: Problem, period: Prior | float, share: Prior | float) -> ICM:
-    size = problem.scales.band_error
-    return ICM(Scaled(QPO(period, DRIFT_CYCLES), share), W=size, nuisance=True)
+def _drifting(
+    size: Floats, period: Prior | float, cycles: Prior | float, share: Prior | float
+) -> ICM:
+    return ICM(Scaled(QPO(period, cycles), share), W=size, nuisance=True)
 
 
 def with_observing_biases(noise: Marginal, z: Floats) -> Model:
     """The model, plus the steady and drifting biases that the data show, the clearest first."""
     problem, lc = noise.problem, noise.problem.lc
     model, best = problem.model, noise.log_likelihood(z[None])[0]
-    periods = rhythms_of(lc).values()
+    periods, size = rhythms_of(lc).values(), _white_noise(noise, z)
 
     def shows(period: float) -> bool:
         """Even bins average out what is faster than they are."""
         return problem.scales.even_step < period / 2 and period < lc.span
 
     daily = [rhythms_of(lc)["the sidereal day"] / order for order in _DAILY_ORDERS]
-    options: dict[Bias, list[tuple[float, float]]] = {
+    options: dict[Bias, list[Choice]] = {
         _steady: list(product(filter(shows, [*periods, *daily]), STEADY_SIZES)),
-        _drifting: list(product(filter(shows, periods), DRIFTING_SIZES)),
+        _drifting: [
+            (period, cycles, share)
+            for period, share in product(filter(shows, periods), DRIFTING_SIZES)
+            for cycles in sorted({DRIFT_CYCLES, max(DRIFT_CYCLES, DRIFT_DAYS / period)})
+        ],
     }
     for _ in range(_MOST_BIASES):
         tried = [
@@ -93,23 +102,33 @@ def with_observing_biases(noise: Marginal, z: Floats) -> Model:
         ]
         if not (tried := [each for each in tried if each[0] > best + LEAST_LN_BAYES_FACTOR]):
             break
-        best, bias, (period, share) = max(tried, key=lambda each: each[0])
-        model = model.plus(bias(problem, period, share))
+        best, bias, taken = max(tried, key=lambda each: each[0])
+        model = model.plus(bias(size, *taken))
         options = {kind: [] for kind in options}
         for _, kind, choice in tried:
-            options[kind] += [choice] * (kind is not bias or choice[0] != period)
+            options[kind] += [choice] * (kind is not bias or choice[:-1] != taken[:-1])
     return model
 
 
+def _white_noise(noise: Marginal, z: Floats) -> Floats:
+    """(bands,) its typical size as fitted, which stated errors often fall short of."""
+    problem, theta = noise.problem, noise.natural(z[None])
+    scales, band = problem.scales, problem.lc.series_band
+    white = np.hypot(problem.error_scale(theta)[0] * scales.series_error, problem.jitter(theta)[0])
+    return np.bincount(band, white * scales.series_count) / np.bincount(band, scales.series_count)
+
+
 def _ln_likelihoods(
-    noise: Marginal, z: Floats, model: Model, bias: Bias, choices: list[tuple[float, float]]
+    noise: Marginal, z: Floats, model: Model, bias: Bias, choices: list[Choice]
 ) -> Floats:
-    """Of ``model`` with the noise at ``z``, plus a bias of each period and size."""
-    anything = LogUniform(1e-3, 1e3)
-    target = Marginal(model.plus(bias(noise.problem, anything, anything)).bind(noise.problem.lc))
+    """Of ``model`` with the noise at ``z``, plus a bias of each choice."""
+    anything, count = LogUniform(1e-3, 1e5), len(choices[0])
+    target = Marginal(
+        model.plus(bias(_white_noise(noise, z), *[anything] * count)).bind(noise.problem.lc)
+    )
     points = np.repeat(target.transfer_from(noise, z[None]), len(choices), axis=0)
     period = np.flatnonzero(target.having(Role.PERIOD))[-1]
-    points[:, period : period + 2] = anything.to_normal(np.array(choices))
+    points[:, period : period + count] = anything.to_normal(np.array(choices))
     return target.log_likelihood(points)
 
 

@@ -54,8 +54,15 @@ class Periodogram(NamedTuple):
         if peaks is not None:
             # A peak one cycle over the span wide has this share of a log-uniform prior.
             share = peaks[0] / scan.problem.lc.span / np.log(scan.periods[1] / scan.periods[0])
-            frequency = np.append(frequency, 1 / peaks[0])
-            height = np.append(height, peaks[1] - np.log(np.minimum(share, 1)))
+            fitted = peaks[1] - np.log(np.minimum(share, 1))
+            higher = fitted > np.interp(1 / peaks[0], frequency, height)
+            # Only the best of the fits on one peak is drawn.
+            cells = np.rint(scan.problem.lc.span / peaks[0])
+            higher &= fitted == np.max(
+                np.where(cells[:, None] == cells, fitted, -np.inf), 1, initial=-np.inf
+            )
+            frequency = np.append(frequency, 1 / peaks[0, higher])
+            height = np.append(height, fitted[higher])
         order = np.argsort(-frequency)
         return Periodogram(1 / frequency[order], height[order])
 
