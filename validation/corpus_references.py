@@ -84,7 +84,7 @@ def bridged(log_posterior, pool, random):
     """Half of the chains shape the mixture, and the other half are weighed against it."""
     z, half = pool[random.choice(len(pool), PARTICLES, replace=False)], PARTICLES // 2
     heights, visited = log_posterior(z), pool
-    for _ in range(5):
+    for _ in range(max(5, z.shape[1] - 20)):
         fitted, visited, ratios = Fitted(visited, random), [], []
         for trial in fitted.draw(16 * PARTICLES).reshape(16, *z.shape):
             correction = fitted.log_density(z) - fitted.log_density(trial)

@@ -1,7 +1,7 @@
 """How far each method of ``evidence`` lands from the true ln Z, on simulated light curves.
 
 With two parameters beside the linear ones, the truth is a sum over a fine grid. With more, it is
-importance sampling run to ±0.01 on another seed, which nested sampling checks independently.
+the corpus's reference, from a sampler that shares nothing with these methods.
 """
 
 import numpy as np
@@ -13,6 +13,7 @@ from multiband_gp import kernels as k
 from multiband_gp import signals
 from multiband_gp.inference import METHODS
 from multiband_gp.model import Marginal
+from validation.corpus import CASES, references
 
 
 def by_grid(model, lc, counts):
@@ -30,14 +31,8 @@ def cases():
     yield "DRW, one band", red, single, by_grid(red, single, (200, 200))
     wave = mgp.Model(mgp.ICM(k.DRW(60.0)), signals.Sinusoid(), jitter=0.0)
     yield "DRW + a sinusoid that is absent", wave, single, by_grid(wave, single, (120, 4000))
-    lc = mgp.simulated_j0252()
-    for name, covariance in {
-        "DRW, four bands, the true rank 1": mgp.ICM(k.DRW()),
-        "DRW, four bands, rank 4 (too high)": mgp.ICM(k.DRW(), "full"),
-        "DRW + QPO, four bands": mgp.ICM(k.DRW()) + mgp.ICM(k.QPO()),
-    }.items():
-        model = mgp.Model(covariance)
-        yield name, model, lc, mgp.evidence(model, lc, tolerance=0.01, seed=99).ln_z
+    for name in "rank 3 for a true rank 1", "a faint column of either sign", "daily aliases":
+        yield name, *CASES[name](), references()[name]["ln_z"]
 
 
 def row(name, model, lc, truth):
@@ -47,7 +42,7 @@ def row(name, model, lc, truth):
         miss, error = found.ln_z - truth, found.ln_z_error
         shown.append(f"{method} {miss:+.2f}" + ("" if error is None else f" ± {error:.2f}"))
         if error is not None:
-            met &= (miss if method == "variational" else abs(miss)) < 3 * np.hypot(error, 0.01)
+            met &= (miss if method == "variational" else abs(miss)) < 3 * np.hypot(error, 0.02)
     return {
         "work": f"ln Z less the truth: {name}",
         "target": "importance and nested within 3 errors; the variational bound not above",

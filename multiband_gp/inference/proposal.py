@@ -10,7 +10,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from multiband_gp.arrays import Floats
+from multiband_gp.errors import ConvergenceError
 from multiband_gp.inference.modes import MARGIN, WORTHWHILE, ModeSet, PeriodScan, find_modes
+from multiband_gp.inference.refusals import require_noise, require_precision
 from multiband_gp.inference.ridges import along_ridges
 from multiband_gp.inference.sampling import (
     Draws,
@@ -68,6 +70,7 @@ def sample_modes(
 
     def reconsider(heaviest: Floats) -> Mixture | None:
         nonlocal found
+        require_noise(target, found.best.z)
         wider = find_modes(target, random, starts=heaviest, explore=False, scan=False, known=found)
         if wider.ln_z < found.ln_z + WORTHWHILE:
             return None
@@ -75,7 +78,11 @@ def sample_modes(
         return first_proposal(target, found, null)
 
     first = null.proposal if null and null.target is target else first_proposal(target, found, null)
-    return sample(target, first, random, tolerance, reconsider=reconsider)
+    try:
+        return sample(target, first, random, tolerance, reconsider=reconsider)
+    except ConvergenceError:
+        require_precision(target, found.best.z)
+        raise
 
 
 def first_proposal(target: Marginal, found: ModeSet, null: Null | None = None) -> Mixture:

@@ -21,6 +21,8 @@ from multiband_gp.optimisation import fisher_information
 # The lengths and dampings tried at each step, one to a lane.
 _LENGTHS = np.array([1.0, 1.8, 0.55, 0.25, 1.0, 1.0, 1.0, 0.06])
 _DAMPINGS = np.array([0.0, 0.0, 0.0, 0.0, 4.0, 40.0, 1000.0, 1.0])
+_DIFFERENCE = 1e-2
+"""In standard deviations: large enough to rise above the rounding of very precise data."""
 _LONGEST_STEP, _MAX_ITERATIONS = 1.5, 60
 _OPTIMISM, _TRUSTED_GAIN = 4.0, 20.0
 """A start may rise by several times its next step; if that step is larger still, by any amount."""
@@ -102,7 +104,7 @@ def maximise_each(
         value[active] = likelihood + target.log_prior(here)
         precision[active] = fisher + identity
         diagonal = np.einsum("kii->ki", fisher) + 1
-        steps[active] = np.clip(1e-4 / np.sqrt(diagonal), 1e-11, 1e-5)
+        steps[active] = np.clip(_DIFFERENCE / np.sqrt(diagonal), 1e-11, 1e-3)
         gradient = (gradient - here) * free
         ridge = 1 + _DAMPINGS[:, None] + 1e-12 * diagonal[:, None]
         fisher *= free[:, None] * free[:, :, None]

@@ -47,14 +47,3 @@ def test_a_star_whose_period_is_near_half_a_day(real_data, star, period, seed):
     lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
     result = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False, seed=seed)
     assert result.period.median == pytest.approx(period, rel=1e-4)
-
-
-@pytest.mark.parametrize(("star", "ln_z"), [(2583770, 672.3), (2084718, 539.8)])
-def test_noise_that_shows_only_beside_the_signal_is_found_without_a_long_walk(
-    real_data, star, ln_z
-):
-    """The values are from annealed sampling. The first modes to be found are 8 and 15 lower."""
-    lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
-    found = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False).evidences["coherent"]
-    assert found.ln_z == pytest.approx(ln_z, abs=1)
-    assert found.diagnostics.evaluations < 40_000

@@ -31,8 +31,10 @@ MAX_PARETO_K = 0.7
 """A heavier tail converges slowly (Vehtari et al. 2024), so it must hold next to nothing."""
 _NEGLIGIBLE = 0.3
 """Of the tolerance."""
-_PATIENCE, BUDGET = 30_000, 200_000
-"""Likelihoods: after which a heavy tail only counts in the error, and after which to give up."""
+_PATIENCE = 3
+"""Rounds, after which a heavy tail only counts in the error."""
+BUDGET = 200_000
+"""Likelihoods, beyond those that the tolerance needs, after which to give up."""
 _MAX_ROUND_SIZE = 100_000
 _PRIOR_SHARE = 0.02
 """Of every round, which keeps the weights bounded."""
@@ -111,11 +113,11 @@ def sample(
     count = _whole((400 + 48 * target.dimension) * np.clip(0.1 / tolerance, 0.3, 1))
     count = 2 * particles if is_tempered else count
     needed = max(1.2 / tolerance**2, 1.2 * MIN_EFFECTIVE_SIZE)
-    spent = stages = 0
+    spent = stages = rounds = 0
     while spent < BUDGET + 60 * needed:
         proposal = mixture.joined(prior, _PRIOR_SHARE)
         latest = importance_round(target, proposal, random, count)
-        spent, fewest = spent + count, 2 if is_tempered else 1
+        spent, rounds, fewest = spent + count, rounds + 1, 2 if is_tempered else 1
         pool = _worth_pooling([*pool, latest], fewest)
         z, log_weights = map(np.concatenate, zip(*pool, strict=True))
         report = SamplingDiagnostics.of(log_weights, stages, spent)
@@ -123,7 +125,7 @@ def sample(
         error = float(np.hypot(error, 0.5 * report.unseen_share))
         is_light = report.pareto_k < MAX_PARETO_K or report.unseen_share < _NEGLIGIBLE * tolerance
         is_precise = error < tolerance and report.effective_sample_size > MIN_EFFECTIVE_SIZE
-        if is_precise and len(pool) >= fewest and (is_light or spent > _PATIENCE):
+        if is_precise and len(pool) >= fewest and (is_light or rounds > _PATIENCE):
             return Draws(z, log_weights, ln_z, error, report, proposal)
         if not np.isfinite(ln_z):
             break
