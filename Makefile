@@ -5,6 +5,7 @@ NEWEST := .venv-newest
 NUMPY2 := .venv-gpflow-numpy2
 OLDEST := .venv-oldest
 EZTAOX := .venv-eztaox
+CUPERIOD := .venv-cuperiod
 
 # The first Python that runs and is one of the given minor versions. pyenv's own copies come last.
 CANDIDATES := python3 python3.11 python3.12 python3.13 python \
@@ -82,8 +83,9 @@ wheel: install
 	rm -rf dist build/lib
 	$(BIN)/python -m build --wheel > /dev/null
 
-bench: install $(EZTAOX)/.installed
-	set -e; export MULTIBAND_GP_EZTAOX_PYTHON=$(EZTAOX)/bin/python OMP_NUM_THREADS=1; \
+bench: install $(EZTAOX)/.installed $(CUPERIOD)/.installed
+	set -e; export MULTIBAND_GP_EZTAOX_PYTHON=$(EZTAOX)/bin/python OMP_NUM_THREADS=1 \
+		MULTIBAND_GP_CUPERIOD_PYTHON=$(CUPERIOD)/bin/python; \
 	for script in $(BENCHMARKS); do $(BIN)/python -m $$script; done
 	$(BIN)/python -m benchmarks.pages benchmarks
 
@@ -135,4 +137,10 @@ $(OLDEST)/.installed: setup.cfg | $(VENV)/.everything
 $(EZTAOX)/.installed: | $(BIN)/python
 	$(BIN)/python -m venv $(EZTAOX)
 	$(EZTAOX)/bin/pip install --quiet "eztaox==0.2.*"
+	touch $@
+
+# cuPeriod is under the GPL: a peer to measure against, and never a dependency.
+$(CUPERIOD)/.installed: | $(BIN)/python
+	$(BIN)/python -m venv $(CUPERIOD)
+	$(CUPERIOD)/bin/pip install --quiet "cuperiod==1.2.*" numba
 	touch $@

@@ -1,4 +1,4 @@
-"""The evidence and the search against dynesty on celerite2, and against astropy."""
+"""The evidence and the search against dynesty on celerite2, and against astropy and cuPeriod."""
 
 import os
 import subprocess
@@ -6,11 +6,13 @@ import sys
 import tempfile
 
 import numpy as np
+import pandas as pd
 from astropy.timeseries import LombScargleMultiband
 
 import multiband_gp as mgp
 from benchmarks.peers import TEN_PARAMETERS, dynesty_run
-from benchmarks.timing import best_time, report, row, timed
+from benchmarks.peers_cuperiod import pdm_seconds
+from benchmarks.timing import best_time, data_folder, report, row, timed
 from validation.studies import objects, stripe82
 
 DYNESTY = "dynesty on celerite2, one evidence"
@@ -28,7 +30,7 @@ def against_dynesty():
     seconds, found = _over_seeds(lambda seed: mgp.evidence(TEN_PARAMETERS, lc, seed=seed))
     note = f"ln Z {found.ln_z:.2f} ± {found.ln_z_error:.2f}; dynesty {ln_z:.2f} ± {error:.2f}"
     rows = [row("Evidence of a 10-parameter QPO model, to ±0.1", seconds, 100, DYNESTY, peer, note)]
-    for calibrated, target in (False, 40), (True, 7):
+    for calibrated, target in (False, 80), (True, 7):
         seconds, _ = _over_seeds(
             lambda seed, c=calibrated: mgp.search(lc, false_alarm=c, seed=seed)
         )
@@ -51,6 +53,18 @@ def rr_lyrae():
     return row(work, np.median(ours), 2, peer, np.median(theirs), note)
 
 
+def variable_stars(each_kind=3):
+    stars = pd.read_csv(data_folder() / "variables_periods.csv").query("use == 'test'")
+    table = pd.read_parquet(data_folder() / "variables.parquet").groupby("object")
+    curves = [mgp.read(table.get_group(o)) for o in stars.groupby("kind").head(each_kind)["object"]]
+    ours = [timed(lambda lc=lc: mgp.search(lc, period=(0.04, lc.span / 2)))[0] for lc in curves]
+    note = (
+        f"means over {len(curves)} real stars of eight kinds; PDM gives a period and nothing else"
+    )
+    work = "`search` of a variable star, from 0.04 d, with calibration"
+    return row(work, np.mean(ours), 2, "cuPeriod's PDM", np.mean(pdm_seconds(curves, 0.04)), note)
+
+
 def start_up():
     def command(*words, **settings):
         run = [sys.executable, "-m", "multiband_gp", *words]
@@ -63,14 +77,14 @@ def start_up():
         first, again = timed(search)[0], timed(search)[0]
     return [
         row("`multiband-gp --help`", best_time(command("--help")), 0.5),
-        row("The first-ever `multiband-gp search`, compiling", first, 60),
+        row("The first-ever `multiband-gp search`, compiling", first, 15),
         row("The same command again, without calibration", again, 3),
     ]
 
 
 def measure():
     with mgp.threads(1):
-        return [*against_dynesty(), rr_lyrae(), *start_up()]
+        return [*against_dynesty(), rr_lyrae(), variable_stars(), *start_up()]
 
 
 if __name__ == "__main__":

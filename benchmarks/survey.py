@@ -73,7 +73,7 @@ def measure() -> list[dict]:
             "peer": "one dynesty evidence on celerite2",
             "ours_seconds": one / count,
             "peer_seconds": peer,
-            "target": 500,
+            "target": 1000,
             "note": f"{count / one:.1f} objects a second, {passed:.1%} past the screen; "
             f"1e7 such objects would take {one / count * 1e7 / 3600:,.0f} core-hours",
         },

@@ -3,10 +3,8 @@
 from multiband_gp.solvers.censored import CensoredSolver
 from multiband_gp.solvers.choice import MAX_DENSE_POINTS, choose_solver
 from multiband_gp.solvers.cores import (
-    numerics,
     parallel_for,
     serial_blas,
-    spread,
     thread_count,
     threads,
 )
@@ -68,7 +66,6 @@ __all__ = [
     "ln_ratios",
     "load",
     "match_templates",
-    "numerics",
     "on_stack",
     "orthonormalise",
     "pair_log_likelihood",
@@ -77,7 +74,6 @@ __all__ = [
     "rough_ratios",
     "serial_blas",
     "split",
-    "spread",
     "store",
     "thread_count",
     "threads",

@@ -113,6 +113,3 @@ def parallel_for(
             job(first, min(first + size, rows))
 
     list((map if count == 1 else _pool(os.getpid(), count).map)(piece, firsts))
-
-
-numerics, spread = serial_blas, parallel_for

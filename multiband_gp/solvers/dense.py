@@ -26,7 +26,7 @@ from multiband_gp.solvers.interface import (
     row_of,
 )
 from multiband_gp.solvers.kalman.filter import SINGULAR
-from multiband_gp.solvers.sites import orthant_sites
+from multiband_gp.solvers.sites import orthant_sites, sweep_plan
 
 # SciPy's own wrapper holds the GIL, so threads would take turns; ctypes lets go of it.
 _POTRF = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(
@@ -164,8 +164,8 @@ class DenseSolver(Solver):
                 if factor.log_likelihood > -np.inf:
                     white = factor.whiten(K[np.ix_(measured, censored)])
                     mean = side * (factor.white_residual @ white - residual[censored])
-                    spread = K[np.ix_(censored, censored)] - white.T @ white
-                    results[:, row] = orthant_sites(mean, spread)
+                    covariance = K[np.ix_(censored, censored)] - white.T @ white
+                    results[:, row] = orthant_sites(mean, covariance, sweep_plan(censored))
 
         parallel_for(job, batch.size, 10 * dense_seconds(len(censored)))
         results[2] *= side

@@ -16,16 +16,27 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.special import log_ndtr
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Bools, Floats
 from multiband_gp.solvers.simd import compiled, inverse_mills_ratio
 
-SWEEPS = 3
-"""Passes over the sites. The number is fixed, so that the likelihood is smooth."""
-NEIGHBOURS = 8
+_SWEEPS = 3
+_FEW_LIMITS, _FEW_ADJACENT = 0.1, 0.02
+"""Shares of the points. Limits so few, and so seldom side by side, hardly affect each other."""
+_NEIGHBOURS = 8
 """How many later limits each is paired with."""
 _WEAKEST, _STRONGEST = 1e-12, 1 - 1e-6
 # Beyond these many standard deviations, rounding spoils the second and third cumulants.
 _FARTHEST_VARIANCE, _FARTHEST_SKEW = 1e3, 50.0
+
+
+def sweep_plan(censored: Bools) -> list[int]:
+    """For each pass over the sites, how many neighbours it pairs each limit with.
+
+    It does not depend on the parameters, so that the likelihood is smooth.
+    """
+    adjacent = np.count_nonzero(censored[1:] & censored[:-1])
+    is_sparse = adjacent < _FEW_ADJACENT * len(censored) and censored.mean() < _FEW_LIMITS
+    return [0] if is_sparse else [0] * (_SWEEPS - 1) + [_NEIGHBOURS]
 
 
 @compiled
@@ -37,14 +48,14 @@ def truncate(z: float) -> tuple[float, float, float]:
     return fall, _WEAKEST if shrink < _WEAKEST else shrink, third
 
 
-def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
+def orthant_sites(mean: Floats, covariance: Floats, plan: list[int]) -> Floats:
     """Sites for the event that a normal vector (L,) is negative: the last four of ``Sites``.
 
     It takes O(L³), and updates in the order that the filter does.
     """
     ln_probability, distance, precision, weighted, ln_scale, skew = np.zeros((6, len(mean)))
     covariance = np.asfortranarray(covariance)
-    for sweep in range(SWEEPS):
+    for sweep, neighbours in enumerate(plan):
         for i in reversed(range(len(mean))):
             column = np.concatenate([covariance[i, :i], covariance[i:, i]])
             variance = 1 / (1 / column[i] - precision[i])
@@ -61,8 +72,8 @@ def orthant_sites(mean: Floats, covariance: Floats) -> Floats:
             mean = mean + column * ((moved - mean[i]) / column[i])
             change = (narrowed - column[i]) / column[i] ** 2
             blas.dsyr(change, column, a=covariance, lower=True, overwrite_a=True)
-            if sweep == SWEEPS - 1:
-                skew[i], later = np.cbrt(third) * root / narrowed, slice(i + 1, i + 1 + NEIGHBOURS)
+            if neighbours:
+                skew[i], later = np.cbrt(third) * root / narrowed, slice(i + 1, i + 1 + neighbours)
                 ln_probability[i] += np.sum((skew[i] * skew[later] * covariance[later, i]) ** 3) / 6
     return np.array([ln_probability, distance, weighted / precision, 1 / precision])
 

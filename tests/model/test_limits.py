@@ -8,6 +8,7 @@ import multiband_gp as mgp
 from multiband_gp import kernels as k
 from multiband_gp.model import Marginal
 from multiband_gp.solvers import CensoredSolver, DenseSolver
+from multiband_gp.solvers.sites import sweep_plan
 from tests.reference import log_density
 from validation.censoring import OFFSET, W, censored, exact, fixed
 
@@ -23,6 +24,14 @@ def test_the_likelihood_is_the_orthant_probability(kernel, share):
         lc, K, residual, hidden = censored(kernel, share, seed=seed, lag=lag)
         found = fixed(kernel, lc, lag=lag).log_likelihood([])
         assert found == pytest.approx(exact(K, residual, hidden), abs=0.05)
+
+
+def test_a_few_limits_take_one_sweep_and_are_as_exact():
+    kernel = k.Matern32(10.0)
+    lc, K, residual, hidden = censored(kernel, 0.03, 200, seed=2, error=0.7)
+    assert len(sweep_plan(hidden)) == 1
+    found = fixed(kernel, lc).log_likelihood([])
+    assert found == pytest.approx(exact(K, residual, hidden), abs=0.02)
 
 
 def test_white_noise_is_exact_and_magnitudes_lie_above_their_limits():

@@ -18,7 +18,7 @@ from multiband_gp.model import Marginal, Model
 from multiband_gp.model.description import require_model
 from multiband_gp.progress import Progress, progress_bar
 from multiband_gp.seeds import Seed, resolve_seed
-from multiband_gp.solvers import numerics
+from multiband_gp.solvers import serial_blas
 
 _ESTIMATORS: dict[str, Callable[[Marginal, np.random.Generator, float], Evidence]] = {
     "importance": importance_evidence,
@@ -64,7 +64,7 @@ def evidence(
     require_model(model)
     check_tolerance(tolerance)
     target, random = Marginal(model.bind(lc)), np.random.default_rng(resolve_seed(seed))
-    with numerics(), progress_bar("Evidence", "models", 1, shown=progress) as advance:
+    with serial_blas(), progress_bar("Evidence", "models", 1, shown=progress) as advance:
         found = _ESTIMATORS[method](target, random, tolerance)
         advance("")
     return found

@@ -63,11 +63,16 @@ def update_sites(
         U, g, damping = 3 * n * span, (3 * n + 1) * span, (3 * n + 2) * span
         curve, along, prior = zero, zero, load(sites, (5 * n + 4) * width, zero)
         for i in range(0, span, width):
-            total, g_i = zero, load(record, g + i, zero)
-            for j in range(0, span, width):
-                total += load(M, i * size + j, zero) * load(record, g + j, zero)
+            g_i = load(record, g + i, zero)
+            total = load(M, i * size + i, zero) * g_i
+            for j in range(0, i, width):
+                cell = load(M, i * size + j, zero)
+                total += cell * load(record, g + j, zero)
+                store(h, j, load(h, j, zero) + cell * g_i)
             store(h, i, total)
-            curve += total * g_i
+        for i in range(0, span, width):
+            g_i = load(record, g + i, zero)
+            curve += load(h, i, zero) * g_i
             along += load(M, m + i, zero) * g_i
             prior += load(record, U + i, zero) * g_i
 
@@ -121,9 +126,12 @@ def update_sites(
             phi = load(record, damping + i, zero)
             store(M, m + i, phi * (load(M, m + i, zero) + h_i * alpha + q_i * pull))
             h_i, q_i = h_i * p, q_i * weight
-            for j in range(0, span, width):
+            for j in range(0, i + width, width):
                 cell = load(M, i * size + j, zero) - h_i * load(h, j, zero) + q_i * load(q, j, zero)
-                store(M, i * size + j, cell * phi * load(record, damping + j, zero))
+                cell *= phi * load(record, damping + j, zero)
+                store(M, i * size + j, cell)
+                if len(shears):  # Nothing else reads the upper triangle.
+                    store(M, j * size + i, cell)
         for index in range(len(shears) - 1, -1, -1):
             factor = shear_factor(shears, index, time[n] - time[max(n - 1, 0)])
             source, to = shears[index, 0], shears[index, 1]

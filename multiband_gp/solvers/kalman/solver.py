@@ -25,7 +25,7 @@ from multiband_gp.solvers.kalman.gradient import pull_back
 from multiband_gp.solvers.kalman.limits import update_sites
 from multiband_gp.solvers.kalman.states import lay_out
 from multiband_gp.solvers.kalman.sweeps import COLOUR, INNOVATE, SMOOTH, later_information, sweep
-from multiband_gp.solvers.sites import NEIGHBOURS, SWEEPS
+from multiband_gp.solvers.sites import sweep_plan
 
 ONE_LANE, FILTER_LANES, SWEEP_LANES = (0.0,), (0.0,) * 8, (0.0,) * 16
 NOTHING = np.empty((0, 0, 0))
@@ -132,7 +132,7 @@ class StateSpaceSolver(Solver):
         count, size, n_limits = len(censored), states.layout.shape[1], np.count_nonzero(censored)
         together = batch.size > 1 and len(rows[0]) == 1 and count * size < _MOST_RECORDED
         lanes = FILTER_LANES if together else ONE_LANE
-        width, unused = len(lanes), np.empty(batch.size)
+        width, unused, plan = len(lanes), np.empty(batch.size), sweep_plan(censored)
         innovations = np.empty((batch.size, 2, count - n_limits))
         results = np.empty((4, batch.size, n_limits))
 
@@ -144,7 +144,7 @@ class StateSpaceSolver(Solver):
                 places = np.arange(count) if order is None else row_of(order, block)
                 marked = censored[places]
                 sites[:, 0], sites[:, 1] = 0.0, np.where(marked, np.inf, 0.0)[:, None]
-                for neighbours in [0] * (SWEEPS - 1) + [NEIGHBOURS]:
+                for neighbours in plan:
                     run_filter(
                         lanes, (), *rows, *states, block, end, unused, NOTHING, record, sites
                     )
@@ -159,7 +159,7 @@ class StateSpaceSolver(Solver):
                 results[0, block:end], results[1, block:end] = ln_probability.T, distance.T
                 results[2:, block:end] = sites[limits, :2, used].transpose(1, 2, 0)
 
-        parallel_for(job, batch.size, SWEEPS * count * (100 + size**2) * 5e-10, width)
+        parallel_for(job, batch.size, len(plan) * count * (100 + size**2) * 5e-10, width)
         return Sites(innovations, *results)
 
     def linearise(self, batch: Batch) -> Linearised:
