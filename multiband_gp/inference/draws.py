@@ -10,7 +10,6 @@ from multiband_gp.model import Problem
 
 
 def require_inferred(result: object) -> Inferred:
-    result = result if isinstance(result, Inferred) else getattr(result, "posterior", result)
     if not isinstance(result, Inferred):
         raise InputError(
             f"Expected a fit, an evidence, a search or a posterior, not a {type(result).__name__}."
