@@ -14,7 +14,8 @@ from multiband_gp.files import atomic_path
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
+
+    from multiband_gp.results import Canvas
 
 Writer = Callable[[Path], object]
 
@@ -59,5 +60,9 @@ def as_csv(table: pd.DataFrame) -> Writer:
     return lambda path: write_table(table, path)
 
 
-def as_png(figure: Figure) -> Writer:
+def as_png(figure: Canvas) -> Writer:
+    """``figure`` is what a plot returned when it made its own."""
+    from matplotlib.figure import Figure
+
+    assert isinstance(figure, Figure)
     return lambda path: figure.savefig(path, dpi=130)
