@@ -30,6 +30,7 @@ def real_objects():
         "a DES quasar": mgp.read(*sorted(max((folder / "quasars_des").iterdir()).iterdir())),
         "a ZTF quasar": mgp.read(*sorted((folder / "quasars_ztf").glob("J2359*"))),
         "a Stripe 82 quasar": stripe82("quasars_s82", objects("quasars_s82", 200)[-1]),
+        **{f"RR Lyrae {star}": stripe82("rrlyrae_s82", star) for star in (13350, 20406, 2583770)},
     }
 
 
@@ -52,6 +53,8 @@ def measure():
         runs = np.array(in_parallel(with_errors, [(name, s) for s in range(size(20))]))
         for number, pairs in ("ln B", runs[:, :2]), ("ln false-alarm probability", runs[:, 2:]):
             values, errors = pairs[np.isfinite(pairs[:, 0])].T
+            if len(values) < 2:  # Every probability was a bound.
+                continue
             scatter, stated = values.std(ddof=1), np.sqrt(np.mean(errors**2))
             rows.append(
                 row(

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from multiband_gp.arrays import Bools, Floats
 from multiband_gp.errors import InputError
-from multiband_gp.priors import Prior
+from multiband_gp.priors import Given, Prior
 from multiband_gp.priors.joint import JointPrior
 from multiband_gp.priors.parameters import Parameter, Scales
 
@@ -24,7 +24,7 @@ class Slot(NamedTuple):
     """Where a quantity's values are: columns of the parameter array, or fixed (1, n)."""
 
     columns: slice | None
-    fixed: Any = None
+    fixed: Floats = np.empty((1, 0))
 
     def __call__(self, theta: Floats) -> Floats:
         return self.fixed if self.columns is None else theta[:, self.columns]
@@ -98,7 +98,7 @@ class Layout:
         """Names that stay the same when another part is added to the model."""
         return [(self.blocks[block].owner, name + label) for name, label, block in self._labels]
 
-    def per_column(self, describe: Any) -> Any:
+    def per_column(self, describe: Callable[[Block], object]) -> np.ndarray:
         """An array (P,) of what ``describe(block)`` says of each column's block."""
         return np.array([describe(self.blocks[block]) for *_, block in self._labels])
 
@@ -139,7 +139,7 @@ class Layout:
         return total
 
 
-def _check_length(name: str, given: Any, count: int, labels: Sequence[str] | None) -> None:
+def _check_length(name: str, given: Given, count: int, labels: Sequence[str] | None) -> None:
     parts = [getattr(given, f.name) for f in fields(given)] if isinstance(given, Prior) else [given]
     for part in parts:
         if np.shape(part) not in ((), (1,), (count,)):

@@ -68,8 +68,6 @@ class Marginal(Target):
                 theta[:, column] = known[:, places[key]]
         return np.clip(self.scores(theta), -6, 6)
 
-    adopt = transfer_from
-
     def shared_axes(self, other: Marginal) -> Ints:
         """The axis here of each axis of ``other``, a model that this one contains."""
         keys = self.problem.layout.keys

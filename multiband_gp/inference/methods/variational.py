@@ -2,14 +2,15 @@
 
 For any density q, E_q[ln p − ln q] ≤ ln Z ≤ E_posterior[ln p − ln q], with p the prior times the
 likelihood. Here q is a mixture with a skewed Gaussian on each mode, made of TFP's bijectors. All
-is in the priors' normal scores, where p already includes the Jacobian of every transform.
+is in the priors' normal coordinates, where p already includes the Jacobian of every transform.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
@@ -25,6 +26,10 @@ from multiband_gp.inference.scoring import PosteriorMode
 from multiband_gp.inference.surrogates import surrogate
 from multiband_gp.kernels.tensors import probability, tensorflow
 from multiband_gp.model import Marginal
+
+if TYPE_CHECKING:
+    from tensorflow import Tensor
+    from tensorflow_probability.python.bijectors import Bijector
 
 _MOST_MODES, _MARGIN = 8, 4.0
 _STEPS, _DRAWS_A_STEP, _RATE = 120, 16, 0.15
@@ -48,10 +53,10 @@ class Bounds:
 class _Family(NamedTuple):
     """Compiled functions of the parameters (d + 3, d), in a mode's whitened axes."""
 
-    place: Any
+    place: Callable[[Floats, Floats], Tensor]
     """Standard normal draws (S, d) to draws from q."""
-    log_density: Any
-    ascent: Any
+    log_density: Callable[[Floats, Floats], Tensor]
+    ascent: Callable[[Floats, Floats, Floats], Tensor]
     """The lower bound's gradient, from the draws and the slopes of ln p where they land."""
 
 
@@ -61,7 +66,7 @@ def _family() -> _Family:
     tf, tfb, tfd = tensorflow(), probability().bijectors, probability().distributions
     matrix = tf.TensorSpec([None, None], tf.float64)
 
-    def bijector(parameters: Any) -> Any:
+    def bijector(parameters: Tensor) -> Bijector:
         shift, skew, tail, square = parameters[0], parameters[1], parameters[2], parameters[3:]
         root = tf.linalg.set_diag(
             tf.linalg.band_part(square, -1, 0), tf.exp(tf.linalg.diag_part(square))
@@ -69,14 +74,14 @@ def _family() -> _Family:
         bend = tfb.SinhArcsinh(skewness=skew / 2, tailweight=tf.exp(tail / 2))
         return tfb.Chain([tfb.Shift(shift - skew / 2), tfb.ScaleMatvecTriL(root), bend])
 
-    def log_density(parameters: Any, points: Any) -> Any:
+    def log_density(parameters: Tensor, points: Tensor) -> Tensor:
         base = tfd.MultivariateNormalDiag(tf.zeros_like(parameters[0]))
         return tfd.TransformedDistribution(base, bijector(parameters)).log_prob(points)
 
-    def place(parameters: Any, noise: Any) -> Any:
+    def place(parameters: Tensor, noise: Tensor) -> Tensor:
         return bijector(parameters).forward(noise)
 
-    def ascent(parameters: Any, noise: Any, slopes: Any) -> Any:
+    def ascent(parameters: Tensor, noise: Tensor, slopes: Tensor) -> Tensor:
         # Only the path carries the gradient, whose noise then vanishes as q nears the posterior.
         points = place(parameters, noise)
         density = log_density(tf.stop_gradient(parameters), tf.identity(points))
