@@ -89,6 +89,7 @@ def first_proposal(target: Marginal, found: ModeSet, null: Null | None = None) -
     """Away from the peaks the noise is that of the ``null``; without one, it is fitted there."""
     heaviest = max(mode.ln_mass for mode in found.modes)
     parts: list[tuple[StudentT, float]] = []
+    off_peak: list[list[PosteriorMode]]
     if null and null.target.dimension and len(found.scans) == 1:
         off_peak, background = [[]], null.modes.ln_z - _OFF_PEAK_PENALTY
         parts = _beside_null(target, found.scans[0], null) if background > heaviest - MARGIN else []

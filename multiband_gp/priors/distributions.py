@@ -144,10 +144,10 @@ class Normal(Prior):
         self._require(np.greater(self.sigma, 0), "a positive sigma")
 
     def from_normal(self, z: Numbers) -> Floats:
-        return self.mean + self.sigma * z
+        return np.asarray(self.mean + self.sigma * z)
 
     def to_normal(self, x: Numbers) -> Floats:
-        return (x - self.mean) / self.sigma
+        return np.asarray((x - self.mean) / self.sigma)
 
     def log_density(self, x: Numbers) -> Floats:
         return -0.5 * self.to_normal(x) ** 2 - np.log(self.sigma) - LN_ROOT_TWO_PI

@@ -94,7 +94,7 @@ class Parameter:
             bracket = "[" if self.low_allowed else "("
             raise InputError(
                 f"{owner}: {self.name} must lie in {bracket}{self.low:g}, {self.high:g}], "
-                f"but {self.given} does not."
+                f"but {self.given!s} does not."
             )
 
 

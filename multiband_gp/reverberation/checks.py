@@ -45,7 +45,7 @@ def checks_of(pair: Pair, samples: Floats, correlation: Interval) -> tuple[Check
         ),
         _check(
             "overlap",
-            pair.overlap(lag.median) > _LEAST_OVERLAP,
+            float(pair.overlap(lag.median)) > _LEAST_OVERLAP,
             "at this lag the two bands' seasons overlap.",
             "at this lag most points fall in the other band's gaps or beyond its ends.",
         ),

@@ -61,7 +61,8 @@ def _is_borne_out(values: Floats, suspect: Bools) -> Bools:
 
 def _visits(lc: LightCurve) -> tuple[Ints, Bools]:
     """Each point's visit (N,), and whether each visit holds both of a pair's bands."""
-    visit = np.cumsum(np.diff(lc.time, prepend=lc.time[0]) > _VISIT * LightCurveScales(lc).cadence)
+    is_new = np.diff(lc.time, prepend=lc.time[0]) > _VISIT * LightCurveScales(lc).cadence
+    visit = np.cumsum(is_new, dtype=np.intp)
     second = np.bincount(visit, lc.band_index)
     return visit, (second > 0) & (second < np.bincount(visit))
 

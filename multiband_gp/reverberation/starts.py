@@ -68,7 +68,7 @@ def without_lag(null: Pair, lagged: Floats, random: np.random.Generator) -> list
     """
     z, peak = lagged[:, :-1], null.peak_axis.from_normal(lagged[:, -1])
     starts = [Mixture.like(z).joined(Mixture.prior(null.dimension), 0.4)]
-    tail = null.width_prior.to_normal(-1.05 * np.median(peak))
+    tail = null.width_prior.to_normal(-1.05 * float(np.median(peak)))
     if abs(peak.mean()) > 2 * peak.std() and np.isfinite(tail):
         mean, spread = z.mean(axis=0), np.hypot(z.std(axis=0), 0.6)
         mean[[axes.ECHO_WIDTH, axes.SKEW]] = tail, -1.3
@@ -79,7 +79,7 @@ def without_lag(null: Pair, lagged: Floats, random: np.random.Generator) -> list
 
 def beside_null(pair: Pair, null: Floats, random: np.random.Generator) -> Mixture:
     """The ``null``'s points with small lags of every size, as far as the range allows."""
-    parts = []
+    parts: list[StudentT] = []
     for size in pair.cadence * np.array([0.003, 0.03, 0.3]):
         lag = size * random.standard_normal(len(null))
         peak = pair.peak_axis.to_normal(lag - pair.echo(null).skew_lag)

@@ -45,6 +45,6 @@ def bic_evidence(target: Marginal, random: np.random.Generator, tolerance: float
             np.empty((1, 0)),
         )
     quick = surrogate(target)
-    best = maximise_likelihood(problem, target.complete(starts), quick and quick.problem)
+    best = maximise_likelihood(problem, target.complete(starts), quick.problem if quick else None)
     report = BICDiagnostics(best.theta, best.log_likelihood, problem.n_identified, len(problem.lc))
     return Evidence(-0.5 * report.bic, None, posterior, "bic", report)

@@ -69,6 +69,6 @@ def _best_alone(target: Marginal, band: int, lags: Floats) -> float:
     for timescale, sign in (3 * scales.cadence, 1), (scales.span / 8, 1), (scales.span / 8, -1):
         walk = ICM(DRW(timescale), W=(scatter * [1, sign])[:, None], lag=Uniform(-1, 1))
         problem = Model(walk, offset="mean", jitter=0.2 * scatter[pair.series_band]).bind(pair)
-        heights = problem.log_likelihood(lags[:, None])
+        heights = problem.evaluate(lags[:, None])
         best = max(best, (heights.max(), lags[heights.argmax()]))
     return best[1]

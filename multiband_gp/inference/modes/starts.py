@@ -61,7 +61,9 @@ def dominant_part_starts(target: Marginal, base: Floats, *, alone: bool = True) 
             trials = product(speeds, _STRONG, others)
             groups.append([np.select(roles, [speed, size, 0.0], z) for speed, size, z in trials])
     if white.any() and alone:
-        groups.append(np.where(white, np.linspace(0.5, 4.5, len(groups[0]))[:, None], others[0]))
+        groups.append(
+            [np.where(white, z, others[0]) for z in np.linspace(0.5, 4.5, len(groups[0]))]
+        )
     return best_of_each(target, np.array(groups))[0]
 
 

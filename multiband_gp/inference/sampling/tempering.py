@@ -64,7 +64,7 @@ def temper(
 def _merged(z: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The distinct points and their weights, so that a chain that stuck counts once."""
     _, first, which = np.unique(z[:, 0], return_index=True, return_inverse=True)
-    return z[first], np.bincount(which, weights)
+    return z[first], np.bincount(which, weights).astype(float)
 
 
 def _largest_rise(ratio: Floats, remaining: float) -> float:

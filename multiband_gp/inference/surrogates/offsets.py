@@ -82,8 +82,8 @@ def _draw_offsets(
     precision = slopes @ slopes.transpose(0, 2, 1) + np.eye(count)
     mean = np.linalg.solve(precision, slopes @ white[:, 0, :, None])
     noise = random.standard_normal((len(theta), count, _TRIES))
-    scores = mean + np.linalg.solve(np.linalg.cholesky(precision).transpose(0, 2, 1), noise)
-    tries = gaussian.from_normal(scores.transpose(0, 2, 1))
+    z: Floats = mean + np.linalg.solve(np.linalg.cholesky(precision).transpose(0, 2, 1), noise)
+    tries = gaussian.from_normal(z.transpose(0, 2, 1))
     ratios = np.sum(box.log_density(tries) - gaussian.log_density(tries), axis=2)
     picked = np.argmax(ratios + random.gumbel(size=ratios.shape), axis=1)
     theta[:, columns] = tries[np.arange(len(theta)), picked]
