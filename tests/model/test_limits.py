@@ -34,6 +34,14 @@ def test_a_few_limits_take_one_sweep_and_are_as_exact():
     assert found == pytest.approx(exact(K, residual, hidden), abs=0.02)
 
 
+def test_rare_limits_in_a_long_curve_need_only_the_points_nearby():
+    kernel = k.DRW(30.0)
+    lc, K, residual, hidden = censored(kernel, 0.001, 2000, seed=3, error=0.7)
+    assert np.diff(np.r_[np.flatnonzero(hidden), 2000]).max() > 512
+    found = fixed(kernel, lc).log_likelihood([])
+    assert found == pytest.approx(exact(K, residual, hidden), abs=0.01)
+
+
 def test_white_noise_is_exact_and_magnitudes_lie_above_their_limits():
     kernel = k.DRW(1e-4)
     lc, K, residual, hidden = censored(kernel, 0.7, unit="mag")

@@ -37,6 +37,7 @@ def update_sites(
     lanes: Width,
     time: Floats,
     censored: Bools,
+    consulted: Bools,
     side: float,
     record: Floats,
     shears: Ints,
@@ -46,6 +47,7 @@ def update_sites(
 ) -> None:
     """Renew the ``sites`` at the ``censored`` points, from the last to the first.
 
+    A cavity takes every earlier point, and the later ones up to the first not ``consulted``.
     ``record`` and ``sites`` are as ``run_filter`` left them. ``side`` is 1 where values lie below
     their limits and −1 where above. ``found`` (4, limits, lanes) receives each limit's distance in
     standard deviations from its cavity and from the earlier points' prediction, then 1 + pt, and
@@ -60,6 +62,10 @@ def update_sites(
     distances, falls, shrinks = np.empty(width), np.empty(width), np.empty(width)
     thirds, skews = np.empty(width), np.zeros(neighbours * width)
     for n in range(len(time) - 1, -1, -1):
+        if not consulted[n]:
+            if n + 1 < len(time) and consulted[n + 1]:
+                M[:] = 0.0
+            continue
         U, g, damping = 3 * n * span, (3 * n + 1) * span, (3 * n + 2) * span
         curve, along, prior = zero, zero, load(sites, (5 * n + 4) * width, zero)
         for i in range(0, span, width):

@@ -31,6 +31,8 @@ ONE_LANE, FILTER_LANES, SWEEP_LANES = (0.0,), (0.0,) * 8, (0.0,) * 16
 NOTHING = np.empty((0, 0, 0))
 _FEWEST_FOR_LANES = 3
 _MOST_UNROLLED = 4
+_LOOKAHEAD = 512
+"""Later points that inform each of a few scattered limits; the backward pass skips the rest."""
 _MOST_RECORDED = 500_000
 """Points × states up to which a record is kept for every lane at once."""
 
@@ -143,13 +145,24 @@ class StateSpaceSolver(Solver):
                 end, time = min(block + width, last), row_of(rows[0], block)[0]
                 places = np.arange(count) if order is None else row_of(order, block)
                 marked = censored[places]
+                latest = np.maximum.accumulate(np.where(marked, np.arange(count), -np.inf))
+                consulted = np.arange(count) - latest < (count if len(plan) > 1 else _LOOKAHEAD)
                 sites[:, 0], sites[:, 1] = 0.0, np.where(marked, np.inf, 0.0)[:, None]
                 for neighbours in plan:
                     run_filter(
                         lanes, (), *rows, *states, block, end, unused, NOTHING, record, sites
                     )
                     update_sites(
-                        lanes, time, marked, side, record, states.shears, sites, found, neighbours
+                        lanes,
+                        time,
+                        marked,
+                        consulted,
+                        side,
+                        record,
+                        states.shears,
+                        sites,
+                        found,
+                        neighbours,
                     )
                 back, used = np.argsort(places, kind="stable"), slice(end - block)
                 innovations[block:end] = sites[back[~censored], 2:4, used].T
