@@ -98,8 +98,10 @@ def _periods(searched: pd.DataFrame, ax: Axes) -> None:
 
 def candidate(result: SearchResult, trials: int, *, shown: bool = True) -> Figure:
     """One object's search, with its probability corrected for the survey's ``trials``."""
+    assert result.false_alarm, "a candidate is always calibrated"
     corrected = replace(result, false_alarm=replace(result.false_alarm, trials=trials))
     figure = search(corrected, None if shown else unshown)
+    assert isinstance(figure, Figure)
     single = f"{result.false_alarm.single:.2g} alone"
     figure.suptitle(f"{figure.get_suptitle()} among {trials:,} objects; {single}")
     return figure
