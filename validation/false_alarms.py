@@ -1,4 +1,4 @@
-"""False alarms on simulated red noise at real cadences, drawn with plain NumPy."""
+"""False alarms of the default search on simulated red noise at real cadences, from plain NumPy."""
 
 from functools import cache
 
@@ -21,7 +21,7 @@ def cadence(index):
     """In turn Stripe 82 (gri), DES (g and i), CRTS and Fermi."""
     folder, turn = data_folder(), index // 4
     if index % 4 == 0:
-        return stripe82("quasars_s82", objects("quasars_s82", 200)[turn]).select(list("gri"))
+        return stripe82("quasars_s82", objects("quasars_s82", 200)[turn % 1000]).select(list("gri"))
     if index % 4 == 1:
         sources = sorted((folder / "quasars_des").iterdir())
         return mgp.read(*(sources[turn % len(sources)] / f"{band}.csv" for band in "gi"))
@@ -56,28 +56,33 @@ def simulate(family, index):
 
 
 def false_alarm_probability(item):
-    lc = simulate(*item)
-    periods = lc.span / 80, lc.span / 2
-    return mgp.search(lc, period=periods, qpo=False, seed=item[1]).false_alarm_probability
+    return mgp.search(simulate(*item), seed=item[1]).false_alarm_probability
 
 
 def measure():
+    count = size(1667)
+    items = [(family, index) for index in range(count) for family in FAMILIES]
+    found = np.reshape(in_parallel(false_alarm_probability, items), (count, -1))
     rows = []
-    for family in FAMILIES:
-        found = np.array(
-            in_parallel(false_alarm_probability, [(family, i) for i in range(size(500))])
-        )
-        shares = {alpha: np.mean(found < alpha) for alpha in (0.01, 0.05)}
+    for family, mine in zip(FAMILIES, found.T, strict=True):
+        shares = {alpha: np.mean(mine < alpha) for alpha in (0.01, 0.05)}
         lowest = 1 / 3 if family == "DRW" else 0
         rows.append(
             row(
-                f"Simulated red noise, {family}: {len(found)} curves",
+                f"Simulated red noise, {family}: {count:,} curves",
                 "share below α at most 2α" + (" and at least α/3" if lowest else ""),
                 f"{shares[0.01]:.1%} below 0.01, {shares[0.05]:.1%} below 0.05",
                 all(lowest * alpha <= share <= 2 * alpha for alpha, share in shares.items()),
             )
         )
-    return rows
+    below = [int(np.sum(found < alpha)) for alpha in (0.001, 0.01)]
+    together = row(
+        f"All {found.size:,} curves",
+        "at most 0.2% below 0.001 and 2% below 0.01",
+        "{} below 0.001, {} below 0.01".format(*below),
+        below[0] <= 0.002 * found.size and below[1] <= 0.02 * found.size,
+    )
+    return [*rows, together]
 
 
 if __name__ == "__main__":

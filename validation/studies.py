@@ -32,7 +32,9 @@ def stripe82(name, object_id):
 def objects(name, fewest_points=0):
     """Identifiers in the table's order, which is unrelated to variability."""
     return [
-        key for key, rows in _table(name).items() if rows.mag.abs().lt(50).sum() >= fewest_points
+        key
+        for key, rows in _table(name).items()
+        if not fewest_points or rows.mag.abs().lt(50).sum() >= fewest_points
     ]
 
 
