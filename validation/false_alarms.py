@@ -59,6 +59,42 @@ def false_alarm_probability(item):
     return mgp.search(simulate(*item), seed=item[1]).false_alarm_probability
 
 
+def censored(item):
+    """With the faintest 70% as upper limits, or dropped: the probability, and the period's error."""
+    index, amplitude, with_limits = item
+    random, lc = np.random.default_rng([8, index]), simulate("DRW", 4 * index + 3)
+    period = lc.span * np.exp(random.uniform(np.log(1 / 50), np.log(1 / 10)))
+    flux = 20 - lc.value + amplitude * np.sin(2 * np.pi * (lc.time / period + random.random()))
+    is_limit = flux < (level := np.quantile(flux, 0.7))
+    value = np.where(is_limit, level, flux)
+    lc = mgp.LightCurve(lc.time, value, lc.error, upper_limit=is_limit, unit="Jy")
+    result = mgp.search(lc if with_limits else lc.with_values(lc.value), seed=index)
+    return result.false_alarm_probability, abs(result.period.median / period - 1)
+
+
+def with_upper_limits():
+    plain = np.array(in_parallel(censored, [(index, 0.0, True) for index in range(size(1500))]))
+    share, added = np.mean(plain[:, 0] < 0.01), range(size(400))
+    kept, dropped = (
+        np.mean([p < 0.01 and miss < 0.05 for p, miss in in_parallel(censored, items)])
+        for items in ([(index, 0.07, each) for index in added] for each in (True, False))
+    )
+    return [
+        row(
+            f"Simulated DRW with 70% of the points as upper limits: {len(plain):,} curves",
+            "at most 2% below 0.01",
+            f"{share:.1%} below 0.01",
+            share <= 0.02,
+        ),
+        row(
+            f"{len(added)} such curves with a sinusoid added",
+            "recovered more often than by dropping the limits",
+            f"{kept:.0%}, against {dropped:.0%}",
+            kept > dropped,
+        ),
+    ]
+
+
 def measure():
     count = size(1667)
     items = [(family, index) for index in range(count) for family in FAMILIES]
@@ -82,7 +118,7 @@ def measure():
         "{} below 0.001, {} below 0.01".format(*below),
         below[0] <= 0.002 * found.size and below[1] <= 0.02 * found.size,
     )
-    return [*rows, together]
+    return [*rows, together, *with_upper_limits()]
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ SETTLED_BELOW = 1e-9
 RELATIVE_ERROR, MAX_RELATIVE_ERROR = 0.35, 0.75
 """Drawing stops at the first. An estimate that ends beyond the second gives way to the bound."""
 FIRST_DRAWS, MOST_DRAWS = 24, 768
+_UNREMARKABLE = -0.5
+"""Below this ln B the first draws usually settle it; above, four times as many come first."""
 _SMOOTHING = 0.2 * ndtri((np.arange(21) + 0.5) / 21)
 """Each draw stands for signals of these ln S/N about its own."""
 _CELLS, _RESAMPLES = 48, 40
@@ -77,6 +79,7 @@ def calibrate(
 ) -> FalseAlarm:
     """Simulate until the probability is known to ``precision``, and which side of each line it is.
 
+    One that is clearly over four times the line for a candidate needs no more precision.
     ``ln_bayes_factor`` is the value and its error, for the ``alternatives`` against the null.
     """
     observed, observed_error = ln_bayes_factor
@@ -87,7 +90,7 @@ def calibrate(
         return FalseAlarm(bound, bound, True, 0, observed, trials)
     shares, batches, count = np.array([each.share for each in alternatives]), [], 0
     while True:
-        more = max(count, FIRST_DRAWS * (1 if observed < 0 else 4))
+        more = max(count, FIRST_DRAWS * (1 if observed < _UNREMARKABLE else 4))
         counts = np.bincount(resample(shares / shares.sum(), more, random), minlength=len(shares))
         pairs = zip(alternatives, counts, strict=True)
         batches += [injected_peaks(each, null, many, random) for each, many in pairs if many]
@@ -97,11 +100,11 @@ def calibrate(
         estimates = exceedance(peaks, observed, np.vstack([np.ones(count), again]) / count)
         probability, error = float(estimates[0]), float(estimates[1:].std())
         is_clear = all(abs(probability - line) > error for line in lines)
-        if error < precision * probability * (1 if is_clear else 0.5) or count >= MOST_DRAWS:
+        is_precise = error < precision * probability * (1 if is_clear else 0.5)
+        is_large = np.quantile(estimates, 0.1) > 4 * CANDIDATE_BELOW and precision >= RELATIVE_ERROR
+        if is_precise or is_large or count >= MOST_DRAWS:
             break
-        if np.quantile(estimates, 0.1) > 4 * CANDIDATE_BELOW and precision >= RELATIVE_ERROR:
-            break
-    if not error < MAX_RELATIVE_ERROR * probability:
+    if not (is_large or error < MAX_RELATIVE_ERROR * probability):
         return FalseAlarm(bound, bound, True, count, observed, trials)
     lower = exceedance(peaks, observed - observed_error, np.full((1, count), 1 / count))[0]
     # A probability near 1 is no better known than the share of the draws that made it so.

@@ -7,15 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from multiband_gp.arrays import Bools, Floats
-from multiband_gp.inference import Posterior, resample
-from multiband_gp.model import Marginal, Model
+from multiband_gp.arrays import Bools, Floats, Ints
+from multiband_gp.inference import Posterior, maximise_each, resample
+from multiband_gp.model import Axis, Marginal, Model, Target
 from multiband_gp.optimisation import fisher_information
 from multiband_gp.periodicity.shapes import Family
-from multiband_gp.priors import Role
+from multiband_gp.priors import LN_ROOT_TWO_PI, Role
+from multiband_gp.solvers import Batch
 
 _NUMBERS_AT_ONCE = 1_000_000
 _PERIOD_CELLS = 512
+_TOLERANCE, _ITERATIONS = 0.2, 12
+"""Of the null's fit to each simulated light curve."""
+_LABEL = 3e-5
+"""Between labels: more than any difference step, yet too little to count in the prior."""
 _LEAST_PROFILE = -4.0
 """The search overlooks a profile whose peak adds less than this to ln B."""
 
@@ -45,7 +50,8 @@ def injected_peaks(
     points = null.problem.gaussian(typical, integrated=True).lc
     noise = Marginal(null.problem.with_data(points))
     target = Marginal(alternative.model.bind(null.problem.lc).with_data(points))
-    own = ~_shared(target, noise)
+    known, keys = set(noise.problem.layout.keys), target.problem.layout.keys
+    own = np.array([keys[column] not in known for column in target.columns], bool)
     quiet = null.z[resample(null.weights, count, random)]
     # A Latin hypercube, so that even a few draws span the amplitudes.
     levels = (
@@ -60,7 +66,7 @@ def injected_peaks(
         chosen = resample(density / density.sum(), count, random)
         z[:, axis.index] = ndtri((chosen + random.random(count)) / _PERIOD_CELLS)
         ln_weight += np.log(density[chosen] / density.mean())
-    step = 1 + _NUMBERS_AT_ONCE // (len(points) * (2 + np.sum(own | target.leading)))
+    step = 1 + _NUMBERS_AT_ONCE // (len(points) * (2 + target.dimension))
     parts = [
         _laplace(target, z[first : first + step], own, noise, quiet[first : first + step], random)
         for first in range(0, count, step)
@@ -73,12 +79,6 @@ def injected_peaks(
     return Injected(np.where(overlooked, np.inf, ln_ratio), np.where(overlooked, 0.0, gain))
 
 
-def _shared(target: Marginal, other: Marginal) -> Bools:
-    """(d,) the axes of ``target`` that ``other`` has too."""
-    known, keys = set(other.problem.layout.keys), target.problem.layout.keys
-    return np.array([keys[column] in known for column in target.columns], bool)
-
-
 def _laplace(
     target: Marginal,
     z: Floats,
@@ -87,62 +87,65 @@ def _laplace(
     quiet: Floats,
     random: np.random.Generator,
 ) -> Injected:
-    """Simulate at each point ``z``, and integrate both models about the truth."""
+    """Simulate at each point ``z``, and integrate both models by Laplace's approximation."""
     factors = map(target.factor, z)
     curves = np.array([mean + f.colour(random.standard_normal(len(mean))) for f, mean in factors])
-    refitted = noise.leading & _shared(noise, target)
-    names = [noise.problem.layout.keys[column] for column in noise.columns[refitted]]
-    keys = [target.problem.layout.keys[column] for column in target.columns]
-    axes = np.array([*map(keys.index, names), *np.flatnonzero(own)], int)
-    height, gradient, fisher = _scored(target, z, axes, curves)
-    null_height, null_gradient, null_fisher = _scored(
-        noise, quiet, np.flatnonzero(refitted), curves
+    # The colours are held, since a tied signal does not move them.
+    white = np.flatnonzero(noise.having(Role.WHITE_NOISE))[: len(noise.problem.lc.series)]
+    refitted = np.union1d(np.flatnonzero(noise.leading), white)
+    keys = [noise.problem.layout.keys[column] for column in noise.columns[refitted]]
+    moved = own | [target.problem.layout.keys[column] in keys for column in target.columns]
+
+    alone = _Replicas(noise, quiet, refitted, curves)
+    modes = maximise_each(alone, alone.starts, alone.is_label, _TOLERANCE, _ITERATIONS)
+    null_height = (
+        np.array([mode.log_posterior for mode in modes]) + alone.dimension * LN_ROOT_TWO_PI
     )
+    null_width = -0.5 * np.linalg.slogdet([mode.precision for mode in modes])[1]
 
-    # Refitted noise absorbs a signal as a refitted variance does, which leaves a logarithm.
-    count, ratio = len(names), height - null_height
-    absorbed, _ = _gain_and_width(null_gradient - gradient[:, :count], null_fisher)
-    excess = np.maximum(2 * absorbed / np.maximum(ratio, 1e-9), 1e-9)
-    ratio = np.where(ratio > 0, ratio * np.log1p(excess) / excess, ratio)
-
-    # A peak is at most one cycle over the span wide, however faint its signal.
+    # The periodic model starts at the truth, from which one Newton step is enough.
+    both = _Replicas(target, z, np.flatnonzero(moved), curves)
+    steps = np.tile(np.where(both.having(Role.PERIOD), 1e-10, 1e-6), (len(z), 1))
+    height, gradient, fisher = fisher_information(both.innovations, both.starts, steps)
     for axis in (axis for axis in target.periods if own[axis.index]):
+        # A peak is at most one cycle over the span wide, however faint its signal.
         period = axis.prior.from_normal(z[:, axis.index])
-        ends = period / (
-            1 + np.array([[-0.5], [0.5]]) * np.minimum(period / target.problem.lc.span, 1)
-        )
-        width = np.ptp(np.clip(axis.prior.to_normal(np.clip(ends, *axis.prior.support)), -3, 3), 0)
-        place = list(axes).index(axis.index)
+        cycle = np.minimum(period / target.problem.lc.span, 1)
+        ends = np.clip(period / (1 + np.array([[-0.5], [0.5]]) * cycle), *axis.prior.support)
+        width = np.ptp(np.clip(axis.prior.to_normal(ends), -3, 3), axis=0)
+        place = np.sum(moved[: axis.index])
         fisher[:, place, place] += 2 * np.pi / np.maximum(width, 1e-12) ** 2
-    gradient -= z[:, axes]
-    whole = _gain_and_width(gradient, fisher)
-    shared = _gain_and_width(gradient[:, :count], fisher[:, :count, :count])
-    fitted = ratio + whole[0] - shared[0] - 0.5 * np.sum(z[:, own] ** 2, axis=1)
-    return Injected(fitted + whole[1] - shared[1], np.maximum(ratio, 0))
-
-
-def _gain_and_width(gradient: Floats, fisher: Floats) -> tuple[Floats, Floats]:
-    """The gain of a Newton step, and ln of the posterior's width over the prior's."""
-    precision = fisher * (1 + 1e-9 * np.eye(fisher.shape[1])) + np.eye(fisher.shape[1])
+    identity, gradient = np.eye(both.dimension), gradient - both.starts
+    precision = fisher * (1 + 1e-9 * identity) + identity
     step = np.linalg.solve(precision, gradient[:, :, None])[:, :, 0]
-    return 0.5 * np.sum(step * gradient, axis=1), -0.5 * np.linalg.slogdet(precision)[1]
+    gain = height + 0.5 * np.sum(step * gradient - both.starts**2, axis=1) - null_height
+    width = -0.5 * np.linalg.slogdet(precision)[1] - null_width
+    return Injected(gain + width, np.maximum(gain, 0))
 
 
-def _scored(
-    target: Marginal, z: Floats, axes: Floats, curves: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """ln L of each curve at its own point, with the gradient and Fisher matrix along ``axes``."""
-    problem = target.problem
-    shifts = np.repeat(problem.lc.value - curves, len(axes) + 1, axis=0)
+class _Replicas(Marginal):
+    """A model along some of its axes, for many light curves at once.
 
-    def innovations(moved: Floats) -> tuple[Floats, Floats]:
-        points = np.repeat(z, len(axes) + 1, axis=0)
-        points[:, axes] = moved
-        batch = problem.batch(target.natural(points), True)
-        signal = shifts if batch.signal is None else batch.signal + shifts
-        return problem.solver.innovations(batch._replace(signal=signal))
+    A last axis labels the light curve, and with it the point that the other axes are held at.
+    """
 
-    if not len(axes):
-        return innovations(z[:, axes])[0], np.empty((len(z), 0)), np.empty((len(z), 0, 0))
-    steps = np.where(target.having(Role.PERIOD)[axes], 1e-10, 1e-6)
-    return fisher_information(innovations, z[:, axes], np.tile(steps, (len(z), 1)))
+    def __init__(self, target: Marginal, z: Floats, axes: Ints, curves: Floats) -> None:
+        Target.__init__(self, [*(target.axes[index] for index in axes), Axis(Role.SHAPE)])
+        self.problem, self.periods = target.problem, []
+        self._target, self._z, self._moved = target, z, axes
+        self._shifts = target.problem.lc.value - curves
+        self.starts = np.column_stack([z[:, axes], _LABEL * np.arange(len(z))])
+        self.is_label = np.arange(self.dimension) == len(axes)
+
+    def _batch(self, z: Floats) -> Batch:
+        which = np.rint(z[:, -1] / _LABEL).astype(int)
+        points, shifts = self._z[which], self._shifts[which]
+        points[:, self._moved] = z[:, :-1]
+        batch = self.problem.batch(self._target.natural(points), True)
+        return batch._replace(signal=shifts if batch.signal is None else batch.signal + shifts)
+
+    def log_likelihood(self, z: Floats) -> Floats:
+        return self.problem.solver.log_likelihood(self._batch(z))
+
+    def innovations(self, z: Floats) -> tuple[Floats, Floats]:
+        return self.problem.solver.innovations(self._batch(z))

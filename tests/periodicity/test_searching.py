@@ -131,10 +131,12 @@ def test_a_small_lunar_bias_joins_the_null_and_a_large_signal_is_still_found():
     moon = np.sin(2 * np.pi * lc.time / 29.5306) * (lc.band == "g")
     biased = quick(lc.with_values(lc.value + 0.015 * moon))
     assert biased.ln_bayes_factor < 2
+    assert biased.verdict == "no evidence"
     assert "lunar month" in check(biased, "observing bias").message
     strong = quick(quasar(0.15, 29.5306))
     assert strong.ln_bayes_factor > 10
     assert "lunar month" in check(strong, "aliases").message
+    assert mgp.search(quasar(0.15, 29.5306)).verdict == "periodic"
 
 
 def test_an_error_that_a_visit_shares_is_measured_and_is_no_signal():
