@@ -19,8 +19,8 @@ _NUMBERS_AT_ONCE = 1_000_000
 _PERIOD_CELLS = 512
 _TOLERANCE, _ITERATIONS = 0.2, 12
 """Of the null's fit to each simulated light curve."""
-_LABEL = 3e-5
-"""Between labels: more than any difference step, yet too little to count in the prior."""
+_LABEL = 5e-3
+"""Between labels: more than any difference step."""
 _LEAST_PROFILE = -4.0
 """The search overlooks a profile whose peak adds less than this to ln B."""
 
@@ -101,6 +101,7 @@ def _laplace(
     null_height = (
         np.array([mode.log_posterior for mode in modes]) + alone.dimension * LN_ROOT_TWO_PI
     )
+    null_height += 0.5 * alone.starts[:, -1] ** 2  # A label has no prior.
     null_width = -0.5 * np.linalg.slogdet([mode.precision for mode in modes])[1]
 
     # The periodic model starts at the truth, from which one Newton step is enough.

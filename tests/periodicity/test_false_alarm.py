@@ -74,7 +74,7 @@ def test_each_of_a_users_hypotheses_has_its_own_probability():
 
 def test_a_poor_null_cannot_support_a_discovery():
     white = mgp.Model(None)
-    periodic = white.plus(mgp.signals.Sinusoid(p.LogUniform(50, 300)))
+    periodic = white.plus(mgp.signals.Sinusoid(p.LogUniform(50, 500)))
     result = mgp.search(quasar(), null=white, periodic=periodic)
     assert result.false_alarm_probability < 1e-4 < 0.01 < result.default_false_alarm.probability
     assert (result.verdict, check(result, "null").passed) == ("no evidence", False)

@@ -111,7 +111,8 @@ def test_outliers_that_repeat_are_eclipses_and_random_ones_are_set_aside():
     assert (result.verdict, result.shape) == ("candidate", "eclipse")
     assert np.isin(lc.time[eclipsed], result.lc.time).all()
     assert result.period.median == pytest.approx(13.3, rel=1e-3)
-    shuffled = np.random.default_rng(0).permutation(eclipsed)
+    random = np.random.default_rng(0)
+    shuffled = random.permutation(eclipsed) * random.uniform(0.5, 2, len(lc))
     result = quick(lc.with_values(lc.value + shuffled))
     assert (result.verdict, len(result.set_aside)) == ("no evidence", eclipsed.sum())
 

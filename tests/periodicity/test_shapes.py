@@ -79,7 +79,7 @@ def test_a_range_that_holds_only_a_multiple_names_the_true_period():
     assert result.ln_bayes_factor > 5
     assert result.verdict != "periodic"
     assert result.stronger_period == pytest.approx(0.9871, rel=1e-4)
-    assert "0.9871" in str(result)
+    assert "stronger period outside it" in " ".join(str(result).split())
 
 
 def test_a_second_period_within_the_range_is_not_blamed_on_a_stronger_one_outside():
