@@ -22,6 +22,8 @@ MOST_EVENTS = 40
 """More than these could not line up by chance, so no account of them is tried."""
 _SEEN = 3.0
 """The signal-to-noise ratio from which an event counts."""
+_MOST_GAIN = 2.0
+"""In ln L, from freeing one event; noise gives 1. More shows only that no profile is exact."""
 _STEP = 1e-5
 _EDGE = 0.05
 """Of an event, as a share of the profile's height."""
@@ -85,7 +87,8 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     white = factor.whiten(np.hstack([bends, columns.reshape(len(signal), -1)]))
     precision = white.T @ white + np.eye(white.shape[1])
     pull = factor.whiten(problem.lc.value - mean) @ white - np.pad(mode.z[shape], (0, 2 * count))
-    freedom = 0.5 * (pull @ np.linalg.solve(precision, pull) - np.linalg.slogdet(precision)[1])
+    gain = min(0.5 * pull @ np.linalg.solve(precision, pull), _MOST_GAIN * count)
+    freedom = gain - 0.5 * np.linalg.slogdet(precision)[1]
     slots = len(np.unique(np.floor(epochs.time / duration)))
     strange = factor.solve(problem.lc.value - mean) ** 2 > _SEEN**2 * weight
     strange[inside] = False

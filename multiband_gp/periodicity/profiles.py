@@ -21,6 +21,7 @@ from multiband_gp.signals import Epochs, Signal
 from multiband_gp.solvers import compiled, cos_sin, decay, inlined
 
 Given = Prior | float | None
+_STEEPNESS = 1.5
 PROFILE_RANGE = LogNormal(2.7, 0.5)
 """A sinusoid's range is 2.8 times its scatter."""
 
@@ -73,9 +74,10 @@ class Pulsation(Profile):
 class Eclipses(Profile):
     """A dip at phase 0, and one ``secondary`` times as deep at phase ½ + ``displacement``.
 
-    A dip is exp(−(1 − flatness) u² − flatness u¹⁰), where u is the phase from its middle over
-    ``width``. A share ``ellipsoidal`` of the range is a cosine at half the period, and
-    ``asymmetry`` is how much brighter one maximum is than the other (O'Connell's effect).
+    A dip is exp(−(1 − flatness) u²) times a logistic edge at u = ±1, where u is the phase from its
+    middle over ``width``: a Gaussian at a flatness of 0, and a box at 1. A share ``ellipsoidal`` of
+    the range is a cosine at half the period, and ``asymmetry`` is how much brighter one maximum is
+    than the other (O'Connell's effect).
     """
 
     width: Given = parameter(lambda _: LogNormal(0.03, 0.7))
@@ -117,8 +119,10 @@ def _pulsation(turns: Floats, shape: Floats) -> None:
 @inlined
 def _dip(turns: float, width: float, flatness: float) -> float:
     square = ((turns - np.rint(turns)) * (1 / width)) ** 2
-    fourth = square * square
-    return decay(-square * (1 - flatness + flatness * fourth * fourth))
+    steepness = _STEEPNESS * flatness / (1.02 - flatness)
+    fall = decay(-abs(steepness * (square - 1)))
+    edge = (1.0 if square < 1 else fall) * (1 + decay(-steepness)) / (1 + fall)
+    return decay((flatness - 1) * square) * edge
 
 
 @compiled
