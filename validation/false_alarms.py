@@ -60,7 +60,7 @@ def false_alarm_probability(item):
 
 
 def censored(item):
-    """With the faintest 70% as upper limits, or dropped: the probability, and the period's error."""
+    """With the faintest 70% as upper limits, or dropped: the probability and the period's error."""
     index, amplitude, with_limits = item
     random, lc = np.random.default_rng([8, index]), simulate("DRW", 4 * index + 3)
     period = lc.span * np.exp(random.uniform(np.log(1 / 50), np.log(1 / 10)))

@@ -60,7 +60,7 @@ def measure():
             "The same quasars plus a 0.1 mag sinusoid of 30 to 600 d",
             "62% recovered, at a threshold that 2% of the plain ones pass; the aim is 70%",
             f"{ours:.0%}. Astropy's multiband periodogram, from 20 d: {theirs:.0%} at such a "
-            f"threshold of power, and its highest peak is right for {np.mean(added[:, 4] < 0.05):.0%}",
+            f"threshold of power; its highest peak is right for {np.mean(added[:, 4] < 0.05):.0%}",
             ours >= 0.62,
         ),
     ]
