@@ -48,7 +48,7 @@ def source_noise(noise: Marginal, z: Floats, priors: NoisePriors | None = None) 
     W = BandAmplitudes(0.7 * scatter)
     if priors.amplitude is not None:
         colour = scatter / np.exp(np.mean(np.log(scales.band_scatter)))
-        W = BandAmplitudes(priors.amplitude.median * colour, priors.amplitude.sigma)
+        W = BandAmplitudes(priors.amplitude.median * colour, float(priors.amplitude.sigma))
     shared = ICM(BendingPowerLaw(priors.timescale, priors.slope), W=W)
     terms = [shared]
     if len(lc.bands) > 1:

@@ -139,5 +139,7 @@ def biases_in(null: Model, lc: LightCurve) -> list[str]:
     periods += [kernel.period for kernel in kernels if isinstance(kernel, QPO)]
     orders = np.array([1, *_DAILY_ORDERS])
     return [
-        cause for cause, period in rhythms_of(lc).items() if np.isin(period / orders, periods).any()
+        cause
+        for cause, period in rhythms_of(lc).items()
+        if any(each in periods for each in period / orders)
     ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from multiband_gp.arrays import Floats
+from multiband_gp.arrays import Floats, Ints
 from multiband_gp.inference import (
     ModeSet,
     Null,
@@ -76,7 +76,7 @@ class Peak(NamedTuple):
         width = np.sqrt(abs(np.linalg.inv(self.mode.precision)[axis.index, axis.index]))
         return axis.prior.from_normal(random.normal(self.mode.z[axis.index], width, count))
 
-    def signal(self, time: Floats, band: Floats) -> Floats:
+    def signal(self, time: Floats, band: Ints) -> Floats:
         """The periodic part at any dates (N,), each in its band."""
         problem = self.target.problem
         epochs = problem.epochs._replace(time=time - problem.middle, band=band)
@@ -271,7 +271,8 @@ class _Fitter:
                 self._fit_profile(family, [trial for trial in group if trial.family is family])
 
     def _fit_profile(self, family: Family, trials: Sequence[Trial]) -> None:
-        problem, starts = self._null.problem, []
+        problem = self._null.problem
+        starts: list[Floats] = []
         tried, width = (
             self._tried.setdefault(family, []),
             0.5 / family.harmonics[0] / problem.lc.span,

@@ -246,8 +246,8 @@ class SearchResult(Inferred):
         """One of "periodic", "candidate" and "no evidence"."""
         alarm, default = self._weakest_alarm, self.default_ln_bayes_factor
         weakest = min(self.ln_bayes_factor, np.inf if default is None else default)
-        probabilities = (alarm.single, alarm.probability) if alarm else (None, None)
-        verdict = verdict_for(weakest, *probabilities, self.cycles)
+        single, corrected = (alarm.single, alarm.probability) if alarm else (None, None)
+        verdict = verdict_for(weakest, single, corrected, self.cycles)
         return "candidate" if verdict == "periodic" and self.stronger_period else verdict
 
     @cached_property

@@ -252,9 +252,8 @@ def _beside_default_null(
     result = replace(result, null_deficit=reference.ln_z - own.ln_z)
     if reference.ln_z <= own.ln_z + MOST_NULL_DEFICIT:
         return result
-    periods = _around(result.period_range, result.lc)
-    if settings.period is None and settings.periodic is None:
-        periods = None
+    has_range = settings.period is not None or settings.periodic is not None
+    periods = _around(result.period_range, result.lc) if has_range else None
     usual = search_prepared(prepared, replace(settings, period=periods, null=None, periodic=None))
     return replace(
         result, default_ln_bayes_factor=usual.ln_bayes_factor, default_false_alarm=usual.false_alarm

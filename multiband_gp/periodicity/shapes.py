@@ -72,14 +72,14 @@ class Family:
     @property
     def amplitude(self) -> Prior:
         """The prior of its range, over the light curve's scatter."""
-        return self.profile.amplitude or PROFILE_RANGE
+        given = self.profile.amplitude
+        return given if isinstance(given, Prior) else PROFILE_RANGE
 
     def density(self, period: Floats) -> Floats:
         """Its prior per unit of ln period."""
-        return sum(
-            share / width * np.exp(-0.5 * (np.log(period / median) / width) ** 2 - LN_ROOT_TWO_PI)
-            for share, median, width in self.periods
-        )
+        shares, medians, widths = np.transpose(self.periods)
+        distance = np.log(np.asarray(period)[..., None] / medians) / widths
+        return np.exp(-0.5 * distance**2 - LN_ROOT_TWO_PI) @ (shares / widths)
 
     def ln_weight(
         self,
@@ -147,16 +147,20 @@ class Family:
 
     @cached_property
     def library(self) -> tuple[Floats, Floats]:
-        """Shapes (K, P) that span the prior, and their folded curves (K, bins)."""
+        """Shapes (K, P) that span the prior, and their folded curves (K, bins).
+
+        A family states the prior of each shape that is free; the others are 0.
+        """
         declared = self.profile.parameters[len(Profile().parameters) :]
         # A Kronecker sequence, which starts at the medians.
         steps = np.sqrt([2, 3, 5, 7, 11, 13])[: len(declared)]
         scores = ndtri(0.03 + 0.94 * ((0.5 + np.outer(range(self.templates), steps)) % 1))
         shapes = np.empty(scores.shape)
         for column, each in enumerate(declared):
-            prior = each.default(None) if each.given is None else each.given
-            is_fixed = isinstance(prior, float)
-            shapes[:, column] = prior if is_fixed else prior.from_normal(scores[:, column])
+            prior = each.given
+            shapes[:, column] = (
+                prior.from_normal(scores[:, column]) if isinstance(prior, Prior) else 0
+            )
             if each.name == "secondary":  # The deeper minimum is to fall at phase 0.
                 shapes[:, column] = np.minimum(
                     shapes[:, column], 0.0 if self.is_eccentric else 0.92
@@ -275,7 +279,12 @@ FAMILIES = (
     Family(
         "repeating flare",
         "flare",
-        Eruption(amplitude=LogNormal(4.0, 0.8)),
+        Eruption(
+            amplitude=LogNormal(4.0, 0.8),
+            width=LogNormal(0.05, 0.7),
+            rise=LogNormal(0.5, 0.7),
+            tail=HalfNormal(0.8),
+        ),
         ((0.04, 10.0, 3.5),),
         (2, 4, 8, 16),
         8,

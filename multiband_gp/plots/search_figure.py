@@ -65,9 +65,18 @@ def _two_cycles(result: SearchResult, figure: FigureBase) -> None:
             x = (bad.time[mine] - problem.middle) / period % 1
             series = [lc.series.index(bad.series[index]) for index in bad.series_index[mine]]
             # A wild point is drawn at the edge, so that it does not flatten the rest.
-            y = np.clip(bad.value[mine] - shifts[series], *sorted(track.axes.get_ylim()))
-            look = {"marker": "x", "ms": 4, "color": "crimson", "clip_on": False}
-            track.axes.plot(np.r_[x, x + 1], np.r_[y, y], ls="", zorder=4, in_layout=False, **look)
+            low, high = sorted(track.axes.get_ylim())
+            y = np.tile(np.clip(bad.value[mine] - shifts[series], low, high), 2)
+            track.axes.plot(
+                np.r_[x, x + 1],
+                y,
+                "x",
+                ms=4,
+                color="crimson",
+                zorder=4,
+                clip_on=False,
+                in_layout=False,
+            )
         places[0].axes.set_title("× set aside", loc="right", color="crimson", size="small")
 
 
@@ -90,8 +99,9 @@ def _draw_bins(track: Track, phase: Floats, value: Floats, cycle: int) -> None:
     filled = np.flatnonzero(np.bincount(which) >= 3)
     x, y = (np.array([np.mean(each[which == b]) for b in filled]) for each in (phase, value))
     error = [np.std(value[which == b], ddof=1) / np.sqrt(np.sum(which == b)) for b in filled]
-    look = {"color": "black", "mfc": "white", "ms": 3, "mew": 0.7, "lw": 0.7, "zorder": 5}
-    track.axes.errorbar(x + cycle, track.at(y), error, fmt="o", **look)
+    track.axes.errorbar(
+        x + cycle, track.at(y), error, fmt="ko", mfc="white", ms=3, mew=0.7, lw=0.7, zorder=5
+    )
 
 
 def _periodogram(result: SearchResult, axes: Axes) -> None:
@@ -110,7 +120,16 @@ def _periodogram(result: SearchResult, axes: Axes) -> None:
     marks = {"period": [best], "half and double": [best / 2, 2 * best], **result.aliases()}
     for (name, periods), colour in zip(marks.items(), ("C3", "C0", "C1", "C2", "C4"), strict=False):
         if inside := [each for each in periods if period[0] <= each <= period[-1]]:
-            look = {"marker": "v", "ls": "", "ms": 5, "color": colour, "label": plain(name)}
-            look |= {"ms": 7, "zorder": 3} if name == "period" else {}
-            axes.plot(inside, [0.96] * len(inside), transform=axes.get_xaxis_transform(), **look)
+            size, order = (7, 3) if name == "period" else (5, 2)
+            top, label = axes.get_xaxis_transform(), plain(name)
+            axes.plot(
+                inside,
+                [0.96] * len(inside),
+                "v",
+                color=colour,
+                ms=size,
+                zorder=order,
+                label=label,
+                transform=top,
+            )
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, fontsize="small", frameon=False)

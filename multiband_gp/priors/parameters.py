@@ -99,7 +99,7 @@ class Parameter:
 
 
 def parameter(
-    default: Callable[[Scales], Prior | JointPrior | float], **options: float | Role
+    default: Callable[[Scales], Prior | JointPrior | float | Floats], **options: float | Role
 ) -> Any:
     """A dataclass field that is a parameter; ``options`` are those of ``Parameter``."""
     return field(default=None, metadata={"parameter": {"default": default, **options}})

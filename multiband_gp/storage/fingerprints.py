@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from multiband_gp.arrays import Floats
@@ -42,7 +44,7 @@ def of_function(signal: Function) -> list[Floats]:
     days = np.geomspace(0.01, 3e4, _POINTS // 2)
     epochs = Epochs(np.append(-days, days), np.zeros(_POINTS, int), ("",), 0.0)
     given = (declared.given for declared in signal.parameters)
-    values = [
+    values: list[Any] = [
         each.from_normal(np.array(0.5)) if isinstance(each, Prior) else each for each in given
     ]
     try:
