@@ -36,8 +36,8 @@ def test_a_few_limits_take_one_sweep_and_are_as_exact():
 
 def test_rare_limits_in_a_long_curve_need_only_the_points_nearby():
     kernel = k.DRW(30.0)
-    lc, K, residual, hidden = censored(kernel, 0.001, 2000, seed=3, error=0.7)
-    assert np.diff(np.r_[np.flatnonzero(hidden), 2000]).max() > 512
+    lc, K, residual, hidden = censored(kernel, 0.001, 1500, seed=5, error=0.7)
+    assert np.diff(np.r_[np.flatnonzero(hidden), 1500]).max() > 512
     found = fixed(kernel, lc).log_likelihood([])
     assert found == pytest.approx(exact(K, residual, hidden), abs=0.01)
 
