@@ -146,4 +146,7 @@ def _wave(
             height[cells] = np.fmax(height[cells], refitted - cost)
     prior, top = 1 / grid.frequency.astype(np.float32), height.max()
     weights = np.exp(height - top) * prior
-    return Screened(float(top + np.log(weights.sum() / prior.sum())), 1 / grid.at(weights.argmax()))
+    return Screened(
+        float(top + np.log(weights.sum() / prior.sum())),
+        1 / (grid.first + grid.step * int(weights.argmax())),
+    )
