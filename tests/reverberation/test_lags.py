@@ -181,6 +181,7 @@ def test_bad_light_curves(lc):
             mgp.lags(bad)
 
 
+@pytest.mark.slow
 def test_ngc_5548(real_data):
     lc = mgp.read(*sorted((real_data / "reverberation" / "ngc5548").iterdir()))
     found = mgp.lags(lc.select(["1367", "UVW2", "g", "i"]))
@@ -195,6 +196,7 @@ def test_pg_2130(real_data):
     assert found["Hbeta"].median == pytest.approx(9.7, abs=1.3)
 
 
+@pytest.mark.slow
 def test_a_mode_that_only_the_null_found_is_given_to_the_lag_too(real_data):
     """BL Lac's two frequencies share scatter within each visit, far faster than its flares."""
     roles = ["time", "-", "flux:S", "flux:X", "-", "error:S", "error:X"]

@@ -32,9 +32,9 @@ MAX_PARETO_K = 0.7
 _NEGLIGIBLE = 0.3
 """Of the tolerance."""
 _PATIENCE = 3
-"""Rounds, after which a heavy tail only counts in the error."""
+"""Rounds, after which a heavy tail only counts in the error, and uneven rounds are tempered."""
 BUDGET = 200_000
-"""Likelihoods, beyond those that the tolerance needs, after which to give up."""
+"""Likelihoods, beyond those that the tolerance needs, after which to give up; thrice if close."""
 _MAX_ROUND_SIZE = 100_000
 _PRIOR_SHARE = 0.02
 """Of every round, which keeps the weights bounded."""
@@ -114,7 +114,8 @@ def sample(
     count = 2 * particles if is_tempered else count
     needed = max(1.2 / tolerance**2, 1.2 * MIN_EFFECTIVE_SIZE)
     spent = stages = rounds = 0
-    while spent < BUDGET + 60 * needed:
+    error = np.inf
+    while spent < (BUDGET + 60 * needed) * (3 if error < 2 * tolerance else 1):
         proposal = mixture.joined(prior, _PRIOR_SHARE)
         latest = importance_round(target, proposal, random, count)
         spent, rounds, fewest = spent + count, rounds + 1, 2 if is_tempered else 1
@@ -130,10 +131,11 @@ def sample(
         if not np.isfinite(ln_z):
             break
         efficiency = effective_size(latest.log_weights) / count
+        is_stuck = efficiency < _UNEVEN and len(pool) > _PATIENCE and error > 1.5 * tolerance
         heaviest = latest.z[np.argsort(-latest.log_weights)[:_RECONSIDERED]]
         if efficiency < _UNEVEN and (better := reconsider(heaviest)):
             mixture, pool = better, []
-        elif effective_size(_capped(latest.log_weights)) < _TEMPER_BELOW:
+        elif is_stuck or effective_size(_capped(latest.log_weights)) < _TEMPER_BELOW:
             chains = min(count, particles) // CHAIN_LENGTH
             mixture, more, _ = temper(target, proposal, *latest, random, chains)
             spent, stages = spent + more * chains * CHAIN_LENGTH, stages + more
