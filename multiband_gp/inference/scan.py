@@ -30,6 +30,8 @@ from multiband_gp.solvers import (
 MAX_FREQUENCIES = 5_000_000
 MOST_HARMONICS = 32
 _OVERSAMPLING = 5
+_NARROW_REACH = 1_000_000
+"""Cells that even a narrow range may scan, to reach its harmonics."""
 _MOST_CELLS = 4_000
 _KNOTS, _STRETCHES, _FEWEST_AVERAGED = 24, 128, 256
 # A scan is exact at so many frequencies, or at so many frequencies × points.
@@ -149,7 +151,9 @@ class Scan:
         grid = self.grid
         highest = grid.first + grid.step * grid.size
         highest = min(MOST_HARMONICS * highest, 1 / self.problem.scales.period_range[0])
-        beyond = min((highest - grid.first) / grid.step, MOST_HARMONICS * grid.size)
+        beyond = min(
+            (highest - grid.first) / grid.step, max(MOST_HARMONICS * grid.size, _NARROW_REACH)
+        )
         return grid._replace(size=max(grid.size, int(beyond)))
 
     @cached_property
@@ -175,7 +179,8 @@ class Scan:
 
     @cached_property
     def _knots(self) -> tuple[Floats, Floats]:
-        knots = np.geomspace(*self._reach.at(np.array([0, self._reach.size])), _KNOTS)
+        first, last = self._reach.at(np.array([0, self._reach.size]))
+        knots = np.geomspace(first, last, _KNOTS)
         norms = np.einsum("iif->if", gram(self.factor, self.templates, knots, self.residual)[0])
         return np.log(knots), np.log(np.maximum(0.5 * (norms[::2] + norms[1::2]), 1e-300))
 
@@ -260,7 +265,7 @@ def window_peaks(time: Floats, weights: Floats, count: int) -> tuple[Floats, Flo
 
     A wave of frequency f and phase φ, in cycles, looks most like one of f ± δ and φ ± that phase.
     """
-    span = np.ptp(time)
+    span = float(np.ptp(time))
     grid = Grid(0.7 / span, 0.2 / span, int(np.clip(5 * _HIGHEST_ALIAS * span, 500, 100_000)))
     power = fourier_power(time, weights[None] / weights.sum(), grid)[0]
     offsets = grid.at(_vertices(power, 1e9, count))

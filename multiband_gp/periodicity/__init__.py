@@ -12,7 +12,6 @@ from multiband_gp.periodicity.preparation import (
     prepare,
     red_noise,
     require_searchable,
-    resolved_range,
 )
 from multiband_gp.periodicity.qpo import qpo_term
 from multiband_gp.periodicity.result import Periodogram, SearchResult, verdict_for
@@ -37,7 +36,6 @@ __all__ = [
     "qpo_term",
     "red_noise",
     "require_searchable",
-    "resolved_range",
     "screen",
     "search",
     "search_prepared",

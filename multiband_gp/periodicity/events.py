@@ -24,6 +24,8 @@ _SEEN = 3.0
 """The signal-to-noise ratio from which an event counts."""
 _MOST_GAIN = 2.0
 """In ln L, from freeing one event; noise gives 1. More shows only that no profile is exact."""
+_MOST_LOST = 25.0
+"""In ln L. Faint events that hold more than this show the period by themselves."""
 _STEP = 1e-5
 _EDGE = 0.05
 """Of an event, as a share of the profile's height."""
@@ -70,7 +72,9 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     weight = factor.inverse_diagonal()
     strength = np.bincount(event, (signal**2 * weight)[inside])
     seen = np.flatnonzero(strength > _SEEN**2)
-    if not 0 < (count := len(seen)) <= MOST_EVENTS:
+    # Events too faint to see singly are no part of this account, which so loses their fit.
+    lost = 0.5 * (strength.sum() - strength[seen].sum())
+    if not 0 < (count := len(seen)) <= MOST_EVENTS or lost > _MOST_LOST:
         return None
 
     later = part.mean(theta, epochs._replace(time=epochs.time + 1e-3 * duration))[0]
@@ -88,13 +92,14 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     precision = white.T @ white + np.eye(white.shape[1])
     pull = factor.whiten(problem.lc.value - mean) @ white - np.pad(mode.z[shape], (0, 2 * count))
     gain = min(0.5 * pull @ np.linalg.solve(precision, pull), _MOST_GAIN * count)
-    freedom = gain - 0.5 * np.linalg.slogdet(precision)[1]
+    freedom = gain - lost - 0.5 * np.linalg.slogdet(precision)[1]
     slots = len(np.unique(np.floor(epochs.time / duration)))
     strange = factor.solve(problem.lc.value - mean) ** 2 > _SEEN**2 * weight
     strange[inside] = False
     chance = 2 * ndtr(-_SEEN) * len(strange)
     known, milder = (len(np.unique(each // duration)) for each in (outliers, epochs.time[strange]))
     known += max(milder - chance - 2 * np.sqrt(chance), 0)
+    # Orderings of the new events among the known, times ½ for each more and 1 / slots for its date.
     dates = gammaln(known + count + 1) - gammaln(known + 1) - count * np.log(2 * (slots + known))
     dates += 0.0 if known else np.log(EVENT_PRIOR)
 

@@ -21,7 +21,7 @@ from multiband_gp.inference import (
     normalised,
     resample,
 )
-from multiband_gp.model import Marginal
+from multiband_gp.model import Marginal, Problem
 from multiband_gp.periodicity.peaks import Peak, Peaks, wave_ln_weight
 
 TOLERANCE, ROUGH_TOLERANCE = 0.15, 0.3
@@ -73,6 +73,7 @@ def sampled_evidences(
     """
     null = importance_evidence(found.null, random, tolerance, modes=found.noise, null=found.shared)
     waves = [peak for peak in found.peaks if peak.family is None]
+    # A guess at the wave away from its peaks, which stands only where its share is negligible.
     everywhere = null.ln_z + wave_ln_weight(found.periods) - 1
     wave = _Part(None, float(logsumexp([everywhere, *(peak.ln_mass for peak in waves)])))
     rough = sorted([wave, *_separate_profiles(found)], key=lambda part: -part.ln_z)
@@ -166,7 +167,7 @@ def _combined(
     for part, share, count in zip(parts, shares, counts, strict=True):
         shapes[part.shape] += float(share)
         if part.sampled:
-            values, weights = period_samples(part.sampled)
+            values, weights = period_samples(part.sampled, found.null.problem)
             periods.append(values[resample(weights, count, random)])
         elif peaks := [part.peak] if part.peak else waves:
             chosen = resample(normalised(np.array([p.ln_mass for p in peaks])), count, random)
@@ -186,7 +187,13 @@ def _combined(
     return evidence, Coherent(np.concatenate(periods), shapes, listed, events)
 
 
-def period_samples(evidence: Evidence) -> tuple[Floats, Floats]:
-    """The periods of a model's periodic part, and their weights."""
+def period_samples(evidence: Evidence, null: Problem) -> tuple[Floats, Floats]:
+    """The periods of the part that a model adds to ``null``, and their weights."""
     rows, weights = evidence.posterior.weighted_rows
-    return summaries.periods(evidence.problem, rows)[:, -1], weights
+    return own_periods(evidence.problem, null, rows), weights
+
+
+def own_periods(problem: Problem, null: Problem, rows: Floats) -> Floats:
+    """(S,) the period of the last signal or ICM that was added; a null may have its own too."""
+    signals, known = (len(each.parts("periodic")[1]) for each in (problem, null))
+    return summaries.periods(problem, rows)[:, signals - 1 if signals > known else -1]

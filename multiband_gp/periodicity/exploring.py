@@ -51,7 +51,7 @@ def explore(
     """
 
     def on(kept: Bools, earlier: Sequence[Trial] = ()) -> Exploration:
-        noise, starts = Marginal((null or prepared.null).bind(prepared.lc[kept])), None
+        noise, starts = Marginal((null or prepared.null).bind(prepared.points(kept))), None
         if null is None:
             starts = noise.transfer_from(prepared.source[0], prepared.source[1].z[None])
         modes = find_modes(noise, random, starts=starts)
@@ -97,13 +97,14 @@ def stronger_period(
     period: float,
     ln_bayes_factor: float,
     random: np.random.Generator,
+    null: Model | None = None,
 ) -> float | None:
     """A period outside ``periods`` that is stronger than the one found there, and explains it."""
     lc, scales = prepared.lc, prepared.simple.problem.scales
     every = scales.period_range
     if periods[0] <= every[0] and every[1] <= periods[1]:
         return None
-    kept, found = explore(prepared, every, random)
+    kept, found = explore(prepared, every, random, null)
     inside = ln_bayes_factor + min(np.log(coherent_mass(periods) / coherent_mass(every)), 0)
     if found.ln_bayes_factor < max(inside, 0) + _STRONGER_BY:
         return None

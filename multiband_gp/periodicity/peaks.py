@@ -191,6 +191,11 @@ def with_noise_explored(found: Peaks, random: np.random.Generator) -> Peaks:
     best, *others = found.peaks
     modes = find_modes(best.target, random, scan=False, known=ModeSet([best.mode]))
     peaks = [best._replace(mode=mode) for mode in modes.modes]
+    others = [
+        peak
+        for peak in others
+        if peak.target is not best.target or len(distinct([*modes.modes, peak.mode])) > len(peaks)
+    ]
     if modes.best.log_posterior > best.mode.log_posterior + 1:
         others = [_beside(peak, peaks[0]) for peak in others]
     return replace(found, peaks=_heaviest(peaks + others)).sharing_noise(best.target, modes, random)

@@ -12,6 +12,8 @@ from multiband_gp.results import SMALLEST_MODE, Interval, Mode, split_modes
 PeriodMode = Mode
 _WIDEST_PEAK = 2.0
 """The largest ratio of the ends of a mode's interval. Anything wider is the prior, and no peak."""
+_LEAST_PEAK = 0.05
+"""A peak of this probability is listed in place of such a plateau."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def summarise(periods: Floats, weights: Floats) -> Period:
     modes = [_mapped(mode, np.exp(_ends(mode))) for mode in split_modes(np.log(periods), weights)]
     if np.ptp(periods) == 0:
         modes = [replace(modes[0], median=periods[0], low=periods[0], high=periods[0])]
-    return Period.with_modes([m for m in modes if m.high < _WIDEST_PEAK * m.low] or modes)
+    peaks = [mode for mode in modes if mode.high < _WIDEST_PEAK * mode.low]
+    return Period.with_modes(peaks if peaks and peaks[0].probability > _LEAST_PEAK else modes)
 
 
 def with_exact_aliases(period: Period, step: float, shortest: float) -> Period:

@@ -38,6 +38,9 @@ class Prepared:
     priors: NoisePriors | None = None
     keep_outliers: bool = False
 
+    def points(self, kept: Bools) -> LightCurve:
+        return _only(self.lc, kept)
+
     @cached_property
     def source(self) -> tuple[Marginal, PosteriorMode]:
         """The source's red noise on the ordinary points, and a mode of it."""
@@ -59,6 +62,8 @@ def prepare(
     """The options are those of ``search``."""
     require_searchable(lc)
     lc = lc.barycentric()
+    if logarithm is None and priors is not None and priors.amplitude is not None:
+        logarithm = False  # That prior is in the unit of the data.
     if is_logarithm := _wants_logarithm(lc) if logarithm is None else logarithm:
         lc = _logarithm(lc)
     with serial_blas():
@@ -72,9 +77,14 @@ def _with_simple_fit(
         return Prepared(lc, is_logarithm, np.ones(len(lc), bool), *quick_noise(lc), priors, True)
     ordinary, simple, z = without_outliers(lc)
     if len(lc.limits):
-        simple, mode = most_probable(simple.problem.model, simple, z, lc[ordinary])
+        simple, mode = most_probable(simple.problem.model, simple, z, _only(lc, ordinary))
         z = mode.z
     return Prepared(lc, is_logarithm, ordinary, simple, z, priors)
+
+
+def _only(lc: LightCurve, kept: Bools) -> LightCurve:
+    """Indexing would take the upper limits beyond an outlier at either end with it."""
+    return lc.drop(~kept, "outlier") if len(lc.limits) and not kept.all() else lc[kept]
 
 
 def red_noise(lc: LightCurve, *, priors: NoisePriors | None = None) -> Model:
@@ -96,11 +106,6 @@ def period_range(lc: LightCurve, period: object) -> tuple[float, float]:
     periods = checked_periods(period)
     frequency_grid(lc.span, periods)
     return periods
-
-
-def resolved_range(lc: LightCurve, period: object) -> tuple[float, float]:
-    """The range that is given or, for models of a quasar, the periods that the visits resolve."""
-    return LightCurveScales(lc).resolved_periods if period is None else period_range(lc, period)
 
 
 def require_searchable(lc: LightCurve) -> None:

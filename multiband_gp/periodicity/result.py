@@ -15,7 +15,7 @@ from multiband_gp.data import UNNAMED_BAND, YEAR, LightCurve, format_period, rea
 from multiband_gp.inference import Evidence, Inferred, Posterior, Scan, normalised
 from multiband_gp.periodicity.checks import run_checks
 from multiband_gp.periodicity.diagnosis import Diagnosis, Sensitivity
-from multiband_gp.periodicity.evidences import FEWEST_CYCLES, Coherent, period_samples
+from multiband_gp.periodicity.evidences import FEWEST_CYCLES, Coherent, own_periods, period_samples
 from multiband_gp.periodicity.false_alarm import CANDIDATE_BELOW, PERIODIC_BELOW, FalseAlarm
 from multiband_gp.periodicity.period import Period, summarise, with_exact_aliases
 from multiband_gp.printing import Table
@@ -151,7 +151,11 @@ class SearchResult(Inferred):
         shapes = dict.fromkeys(("wave", "eclipse", "flare", "qpo"), 0.0)
         for name, share in self.probabilities.items():
             mixture = self.coherent if name == "coherent" else None
-            parts = mixture.shapes if mixture else _shapes_of(self.evidences[name])
+            parts = (
+                mixture.shapes
+                if mixture
+                else _shapes_of(self.evidences[name], self.evidences["null"])
+            )
             for kind, part in parts.items():
                 shapes[kind] += share * part
         return shapes
@@ -169,7 +173,7 @@ class SearchResult(Inferred):
             if name == "coherent" and self.coherent:
                 values, parts = self.coherent.periods, np.ones(len(self.coherent.periods))
             else:
-                values, parts = period_samples(self.evidences[name])
+                values, parts = period_samples(self.evidences[name], self.evidences["null"].problem)
             periods.append(values)
             weights.append(share * parts / parts.sum())
         return np.concatenate(periods), np.concatenate(weights)
@@ -342,10 +346,10 @@ def _described(alarm: FalseAlarm | None) -> str:
     return f"{alarm}, {source}"
 
 
-def _shapes_of(evidence: Evidence) -> dict[str, float]:
+def _shapes_of(evidence: Evidence, null: Evidence) -> dict[str, float]:
     """Of a single model. A QPO that keeps its phase for the whole span is a wave."""
     problem, rows = evidence.problem, evidence.posterior.draws(_SHAPE_DRAWS, linear=False)
-    memory = summaries.coherence(problem, rows) * summaries.periods(problem, rows)[:, -1]
+    memory = summaries.coherence(problem, rows) * own_periods(problem, null.problem, rows)
     drifts = float(np.mean(memory < problem.lc.span))
     steady = "flare" if any(isinstance(each, Flare) for each in problem.model.signals) else "wave"
     return {"qpo": drifts, steady: 1 - drifts}

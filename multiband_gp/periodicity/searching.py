@@ -135,25 +135,35 @@ def search_prepared(
 ) -> SearchResult:
     """``search`` from the point where a survey's screen leaves off."""
     with serial_blas():
-        if settings.periodic is None:
-            result, alternatives = _over_shapes(prepared, settings, advance)
-        else:
-            result, alternatives = _of_own_pair(prepared, settings, settings.periodic)
-        if settings.false_alarm:
-            advance("false alarms")
-            observed = result.ln_bayes_factor, result.ln_bayes_factor_error
-            null, random = result.evidences["null"].posterior, stream(settings.seed, "false alarms")
-            alarm = calibrate(observed, null, alternatives, random, settings.trials)
-            result = replace(result, false_alarm=alarm)
+        result = _calibrated(prepared, settings, advance)
         if settings.period is not None and result.ln_bayes_factor > _WORTH_LOOKING_OUTSIDE:
             advance("other periods")
             inside = result.period_range, result.period.median, result.ln_bayes_factor
-            outside = stronger_period(prepared, *inside, stream(settings.seed, "outside"))
+            outside = stronger_period(
+                prepared, *inside, stream(settings.seed, "outside"), settings.null
+            )
             result = replace(result, stronger_period=outside)
         if settings.null is not None:
             advance("the default null")
             result = _beside_default_null(result, prepared, settings)
     return result
+
+
+def _calibrated(
+    prepared: Prepared, settings: Settings, advance: Callable[[str], None] = lambda _: None
+) -> SearchResult:
+    if settings.periodic is None:
+        result, alternatives = _over_shapes(prepared, settings, advance)
+    else:
+        result, alternatives = _of_own_pair(prepared, settings, settings.periodic)
+    if not settings.false_alarm:
+        return result
+    advance("false alarms")
+    observed = result.ln_bayes_factor, result.ln_bayes_factor_error
+    null, random = result.evidences["null"].posterior, stream(settings.seed, "false alarms")
+    return replace(
+        result, false_alarm=calibrate(observed, null, alternatives, random, settings.trials)
+    )
 
 
 def _over_shapes(
@@ -214,7 +224,9 @@ def _of_own_pair(
     kept, tolerance = prepared.ordinary, settings.tolerance or TOLERANCE
     if not kept.all():
         kept = explore(prepared, _around(periods, prepared.lc), random, settings.null).kept
-    noise, target = (Marginal(model.bind(prepared.lc[kept])) for model in (settings.null, periodic))
+    noise, target = (
+        Marginal(model.bind(prepared.points(kept))) for model in (settings.null, periodic)
+    )
     found = importance_evidence(target, random, tolerance)
     modes = None
     if noise.dimension and not summaries.is_dense(noise.problem):
@@ -249,12 +261,14 @@ def _beside_default_null(
     random, default = stream(settings.seed, "default null"), Marginal(prepared.null.bind(result.lc))
     reference = importance_evidence(default, random, ROUGH_TOLERANCE)
     own = result.evidences["null"]
+    if result.coherent:  # Its ln Z may hold unrelated events, which the reference lacks.
+        own = importance_evidence(own.posterior.target, random, ROUGH_TOLERANCE)
     result = replace(result, null_deficit=reference.ln_z - own.ln_z)
     if reference.ln_z <= own.ln_z + MOST_NULL_DEFICIT:
         return result
     has_range = settings.period is not None or settings.periodic is not None
     periods = _around(result.period_range, result.lc) if has_range else None
-    usual = search_prepared(prepared, replace(settings, period=periods, null=None, periodic=None))
+    usual = _calibrated(prepared, replace(settings, period=periods, null=None, periodic=None))
     return replace(
         result, default_ln_bayes_factor=usual.ln_bayes_factor, default_false_alarm=usual.false_alarm
     )

@@ -95,6 +95,8 @@ class _Matcher:
             near = [self._scan.peaks(self._folded, count, usual) for count in family.harmonics[:2]]
             return np.concatenate([*map(self._peaks, family.harmonics), *near])
         frequency = np.concatenate([self._peaks(count)[: _FOLDED[0]] for count in family.harmonics])
+        if not len(frequency):  # Their harmonics lie beyond the scan.
+            frequency = self._peaks(1)
         # Equal minima have no odd harmonics.
         return np.append(frequency, frequency / 2) if family.has_two_minima else frequency
 

@@ -109,3 +109,29 @@ def test_upper_limits_keep_a_period_that_is_lost_without_them():
     assert result.verdict == "periodic"
     assert result.period.median == pytest.approx(123, rel=0.02)
     assert mgp.search(lc.with_values(lc.value)).verdict == "no evidence"
+
+
+@pytest.mark.parametrize(
+    "null",
+    [
+        mgp.Model(mgp.ICM(k.DRW(150.0), W=0.1), offset=19.0, jitter=0.0),
+        mgp.Model(mgp.ICM(k.DRW()) + mgp.ICM(k.SHO(300.0, 0.7))),
+    ],
+    ids=["nothing free", "a period of its own"],
+)
+def test_a_users_null_alone(null):
+    result = mgp.search(quasar(0.08), period=(20, 100), null=null)
+    assert result.verdict == "periodic"
+    assert result.period.median == pytest.approx(47, rel=0.01)
+    assert result.period.modes[0].probability > 0.95
+
+
+def test_an_outlier_at_an_end_leaves_the_limits_beyond_it():
+    lc = quasar(bands="g")
+    value, is_limit = lc.value + 3 * (np.arange(180) == 20), np.arange(180) < 20
+    limited = mgp.LightCurve(
+        lc.time, value - 0.3 * is_limit, 0.02, upper_limit=is_limit, unit="mag"
+    )
+    result = mgp.search(limited, period=(20, 100), false_alarm=False, qpo=False)
+    assert lc.time[20] in result.set_aside.time
+    assert len(result.lc.limits) == 20

@@ -164,3 +164,19 @@ def test_the_other_cases(case):
 def test_the_null_keeps_its_fast_mode_whatever_the_seed(case, seed):
     result = mgp.search(case("two_noise_modes"), period=(20, 500), false_alarm=False, seed=seed)
     assert abs(result.ln_bayes_factor) < 2
+
+
+def test_many_faint_transits_count_beside_one_clear_one():
+    random, time = np.random.default_rng(0), np.arange(0, 80, 1 / 24)
+    error = np.where(np.abs(time - 40) < 0.6, 2e-4, 1e-3)
+    value = 1 - 1.4e-3 * ((time - 40.1) % 1.377 < 0.12) + random.normal(0, error)
+    result = mgp.search(mgp.LightCurve(time, value, error), qpo=False)
+    assert (result.verdict, result.shape) == ("periodic", "eclipse")
+    assert result.period.median == pytest.approx(1.377, rel=1e-3)
+
+
+@pytest.mark.parametrize("period", [(9.0, 9.6), (9.31, 9.33)])
+def test_a_narrow_range_still_finds_eclipses(period):
+    result = mgp.search(star("eccentric", 9.317, count=400), period=period, qpo=False)
+    assert (result.verdict, result.shape) == ("periodic", "eclipse")
+    assert result.period.median == pytest.approx(9.317, rel=3e-4)
