@@ -229,7 +229,7 @@ def _of_own_pair(
     )
     found = importance_evidence(target, random, tolerance)
     modes = None
-    if noise.dimension and not summaries.is_dense(noise.problem):
+    if not summaries.is_dense(noise.problem):
         starts = noise.transfer_from(target, found.posterior.scores(2))
         modes = find_modes(noise, random, starts=starts, known=find_modes(noise, random))
     evidences = {

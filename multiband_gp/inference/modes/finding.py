@@ -75,6 +75,9 @@ def find_modes(
         scan: whether to try other periods: a periodogram's peaks, and multiples of the best.
         known: modes from an earlier call, which are added to.
     """
+    if not target.dimension:
+        nothing = np.empty((1, 0))
+        return ModeSet([PosteriorMode(nothing[0], target.log_posterior(nothing)[0], np.eye(0))])
     search = _Search(target, known.modes if known else ())
     scans = scan_periods(target) if scan is True else scan or ()
     if starts is None and not known:
