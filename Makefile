@@ -22,7 +22,7 @@ OLDEST_PYTHON ?= $(call find,11)
 need = @test -n "$($(1))" || { echo "This needs Python $(2). Install it, then run make again" \
 	"(or make $(1)=/path/to/it)." >&2; exit 1; }
 
-PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # Notebooks and long statistical checks run once, in `make test`.
 TESTS ?= -m "not slow" --ignore tests/test_notebooks.py
 GPFLOW_TESTS := tests/training/test_conversion.py tests/kernels/test_gpflow_kernels.py

@@ -41,6 +41,7 @@ def test_a_search_is_finite_and_printable(seed):
     assert json.loads(to_json(result.to_dict()))["verdict"] == result.verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(100, 116))
 def test_an_evidence_and_a_prediction_are_finite(seed):
     lc = awkward(seed)

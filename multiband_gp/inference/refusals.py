@@ -25,7 +25,10 @@ def require_noise(target: Marginal, z: Floats) -> None:
     """Refuse data that the model at its mode ``z`` fits far more closely than their errors."""
     lc, errors = target.problem.lc, target.problem.scales.series_error
     is_pressed = np.any(z[target.having(Role.WHITE_NOISE)] < _FAR_BELOW)
-    if not is_pressed or np.all(_white_noise(target, z) > _LEAST_OF_ERRORS * errors):
+    # Errors that are merely far too large leave noise that is plain beside the scatter.
+    scatter = target.problem.scales.band_scatter[lc.series_band]
+    least = np.minimum(_LEAST_OF_ERRORS * errors, _LEAST_OF_SCATTER * scatter)
+    if not is_pressed or np.all(_white_noise(target, z) > least):
         return
     rows = np.column_stack([lc.time, lc.value, lc.series_index])
     if repeats := len(lc) - len(np.unique(rows, axis=0)):

@@ -22,6 +22,8 @@ from multiband_gp.solvers import compiled, cos_sin, decay, inlined
 
 Given = Prior | float | None
 _STEEPNESS = 1.5
+WIDEST_ECLIPSE = 0.14
+"""In cycles. Two wider dips would add up to a plain sinusoid at half the period."""
 PROFILE_RANGE = LogNormal(2.7, 0.5)
 """A sinusoid's range is 2.8 times its scatter."""
 
@@ -132,6 +134,7 @@ def _eclipses(turns: Floats, shape: Floats) -> None:
             turns[row],
             shape[row],
         )
+        width = min(width, WIDEST_ECLIPSE)
         for n in range(len(mine)):
             dips = _dip(mine[n], width, flatness)
             dips += secondary * _dip(mine[n] - 0.5 - displacement, width, flatness)

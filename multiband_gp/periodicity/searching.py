@@ -197,7 +197,7 @@ def _over_shapes(
                 qpo, stream(seed, "qpo"), tolerance, modes=modes, null=found.shared
             )
     scales = found.null.problem.scales
-    is_folded = settings.period is None and periods[0] > scales.shortest_period and scales.even_step
+    is_folded = settings.period is None and periods[0] == 2 * scales.even_step
     result = _result(prepared, kept, periods, evidences, weights, settings)
     curve = Periodogram.of(found.scans[0], summary.peaks - [[0], [null.ln_z]])
     result = replace(result, coherent=summary, scanned=curve)

@@ -30,7 +30,9 @@ MODELS = {
 def test_the_gradient_is_that_of_the_likelihood(name, seed):
     problem = MODELS[name].bind(LC)
     z = 0.6 * np.random.default_rng(seed).normal(size=(1, len(problem.parameters)))
-    theta = problem.layout.from_normal(z)[0]
+    # Over thousands of cycles, the plain differences below would be the less accurate of the two.
+    is_period = np.char.startswith(problem.parameters, "period")
+    theta = problem.layout.from_normal(np.where(is_period, 0.5 + np.abs(z), z))[0]
     value, gradient = problem.value_and_gradient(theta)
     steps = np.diag(1e-6 * (np.abs(theta) + 1e-3))
     change = (problem.log_likelihood(theta + steps) - problem.log_likelihood(theta - steps)) / 2

@@ -4,6 +4,8 @@ import pytest
 
 import multiband_gp as mgp
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sinusoid_added_to_a_des_quasar_is_found(real_data):
     lc = mgp.read(*sorted((real_data / "quasars_des" / "J002641.26-424900.38").iterdir()))
@@ -14,7 +16,6 @@ def test_a_sinusoid_added_to_a_des_quasar_is_found(real_data):
     assert result.verdict != "no evidence"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("quasar", ["J1241", "J1622", "J2359"])
 def test_moonlight_in_a_ztf_quasar_is_no_discovery(real_data, quasar):
     lc = mgp.read(*sorted((real_data / "quasars_ztf").glob(f"{quasar}*")))
@@ -54,7 +55,6 @@ def test_an_x_ray_qpo_that_is_harder_than_its_noise(real_data, visit, verdict):
         assert 1 / (86.4 * result.period.median) == pytest.approx(1.65, abs=0.05)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ZTF18aacddjc", "ZTF18aasropd"])
 def test_the_hour_angle_is_no_discovery(real_data, name):
     lc = mgp.read(real_data / "agn_ztf.parquet", object=name)

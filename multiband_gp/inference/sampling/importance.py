@@ -33,7 +33,7 @@ _NEGLIGIBLE = 0.3
 """Of the tolerance."""
 _PATIENCE = 3
 """Rounds, after which a heavy tail only counts in the error, and uneven rounds are tempered."""
-BUDGET = 200_000
+BUDGET = 600_000
 """Likelihoods, beyond those that the tolerance needs, after which to give up; thrice if close."""
 _MAX_ROUND_SIZE = 100_000
 _PRIOR_SHARE = 0.02
