@@ -141,7 +141,8 @@ class Layout:
 
 def _check_length(name: str, given: Given, count: int, labels: Sequence[str] | None) -> None:
     parts = [getattr(given, f.name) for f in fields(given)] if isinstance(given, Prior) else [given]
-    for part in parts:
-        if np.shape(part) not in ((), (1,), (count,)):
+    allowed: list[tuple[int, ...]] = [(), (1,), (count,)]
+    for shape in (np.asarray(part).shape for part in parts):
+        if shape not in allowed:
             wanted = "one number" if labels is None else f"one for each of {', '.join(labels)}"
-            raise InputError(f"{name} has shape {np.shape(part)}, but needs {wanted}.")
+            raise InputError(f"{name} has shape {shape}, but needs {wanted}.")
