@@ -13,6 +13,8 @@ SHAPES = {
     "steeper (slope 4)": lambda r: (1 + 3 * r) * np.exp(-3 * r),
     "shallower (slope 1.4)": lambda r: np.exp(-(r**0.4)),
 }
+FIRST = 5_000
+"""Lower seeds served to build the search."""
 FAMILIES = [*SHAPES, "lognormal", "2% outliers", "misstated errors"]
 
 
@@ -97,7 +99,7 @@ def with_upper_limits():
 
 def measure():
     count = size(1667)
-    items = [(family, index) for index in range(count) for family in FAMILIES]
+    items = [(family, index) for index in range(FIRST, FIRST + count) for family in FAMILIES]
     found = np.reshape(in_parallel(false_alarm_probability, items), (count, -1))
     rows = []
     for family, mine in zip(FAMILIES, found.T, strict=True):

@@ -17,7 +17,11 @@ from multiband_gp.model import Marginal
 from multiband_gp.priors import LN_ROOT_TWO_PI
 
 EVENT_PRIOR = 0.02
-"""The share of aperiodic sources, or of their files, that have events of any one kind."""
+"""The share of aperiodic sources that have events of one kind. Lone bad points are common."""
+_RESOLVED = 5
+"""The points in and beside an event that make it more than a bad point."""
+FEWEST_CYCLES = 3
+"""In which a signal must be seen to count as periodic."""
 MOST_EVENTS = 40
 """More than these could not line up by chance, so no account of them is tried."""
 _SEEN = 3.0
@@ -101,7 +105,8 @@ def unrelated_events(target: Marginal, mode: PosteriorMode, outliers: Floats) ->
     known += max(milder - chance - 2 * np.sqrt(chance), 0)
     # Orderings of the new events among the known, times ½ for each more and 1 / slots for its date.
     dates = gammaln(known + count + 1) - gammaln(known + 1) - count * np.log(2 * (slots + known))
-    dates += 0.0 if known else np.log(EVENT_PRIOR)
+    is_resolved = np.median(np.bincount(event)[seen]) >= _RESOLVED
+    dates += np.log(EVENT_PRIOR) if is_resolved and not known else 0.0
 
     # The noise keeps its posterior. The period and phase go, and the shape is integrated above.
     noise = ~target.of_part(target.axes[period_axis].part)

@@ -22,14 +22,13 @@ from multiband_gp.inference import (
     resample,
 )
 from multiband_gp.model import Marginal, Problem
+from multiband_gp.periodicity.events import FEWEST_CYCLES
 from multiband_gp.periodicity.peaks import Peak, Peaks, wave_ln_weight
 
 TOLERANCE, ROUGH_TOLERANCE = 0.15, 0.3
 """Of each ln Z; the second is for a signal that is beyond doubt."""
 OVERWHELMING = 25.0
 """A difference of ln Z."""
-FEWEST_CYCLES = 3
-"""In which a signal must be seen to count as periodic."""
 _SAMPLED_SHARE, _MOST_SAMPLED = 0.08, 4
 """Peaks with less of the evidence, or beyond so many, keep Laplace's approximation."""
 _WINDOW = 1.0

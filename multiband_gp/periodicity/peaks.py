@@ -23,7 +23,7 @@ from multiband_gp.inference import (
     window_peaks,
 )
 from multiband_gp.model import Marginal
-from multiband_gp.periodicity.events import Events, unrelated_events
+from multiband_gp.periodicity.events import FEWEST_CYCLES, Events, unrelated_events
 from multiband_gp.periodicity.shapes import WAVE_DENSITY, Family, coherent_mass
 from multiband_gp.periodicity.trials import Matching, Trial
 from multiband_gp.priors import LogUniform, Role
@@ -114,7 +114,10 @@ class Peaks:
         brief = [peak for peak in self.peaks if peak.family and peak.family.is_brief]
         if not brief or brief[0].ln_mass < self.peaks[0].ln_mass - MARGIN:
             return None
-        return unrelated_events(brief[0].target, brief[0].mode, self.outliers)
+        events = unrelated_events(brief[0].target, brief[0].mode, self.outliers)
+        if events and events.cycles < FEWEST_CYCLES:  # Some period passes through any two dates.
+            return events._replace(ln_z=max(events.ln_z, logsumexp([p.ln_mass for p in brief])))
+        return events
 
     @property
     def ln_z(self) -> float:

@@ -15,7 +15,8 @@ from multiband_gp.data import UNNAMED_BAND, YEAR, LightCurve, format_period, rea
 from multiband_gp.inference import Evidence, Inferred, Posterior, Scan, normalised
 from multiband_gp.periodicity.checks import run_checks
 from multiband_gp.periodicity.diagnosis import Diagnosis, Sensitivity
-from multiband_gp.periodicity.evidences import FEWEST_CYCLES, Coherent, own_periods, period_samples
+from multiband_gp.periodicity.events import FEWEST_CYCLES
+from multiband_gp.periodicity.evidences import Coherent, own_periods, period_samples
 from multiband_gp.periodicity.false_alarm import CANDIDATE_BELOW, PERIODIC_BELOW, FalseAlarm
 from multiband_gp.periodicity.period import Period, summarise, with_exact_aliases
 from multiband_gp.printing import Table

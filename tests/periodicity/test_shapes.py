@@ -12,6 +12,7 @@ import multiband_gp as mgp
 from multiband_gp.periodicity.period import Period, with_exact_aliases
 from multiband_gp.periodicity.shapes import FAMILIES
 from multiband_gp.results import Mode
+from validation.false_alarms import simulate
 
 
 def nights(random, count=250, span=1500):
@@ -180,3 +181,10 @@ def test_a_narrow_range_still_finds_eclipses(period):
     result = mgp.search(star("eccentric", 9.317, count=400), period=period, qpo=False)
     assert (result.verdict, result.shape) == ("periodic", "eclipse")
     assert result.period.median == pytest.approx(9.317, rel=3e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("index", [79, 161, 162])
+def test_a_few_bad_points_are_no_eclipses(real_data, index):
+    result = mgp.search(simulate("2% outliers", index), false_alarm=False, seed=index)
+    assert result.ln_bayes_factor < 1 or result.shape in ("wave", "qpo")
