@@ -278,12 +278,18 @@ class SearchResult(Inferred):
 
         return plots.search(self, ax or figure)
 
+    @property
+    def _range(self) -> str:
+        unit, per_day = readable_unit(self.period_range[1])
+        low, high = per_day * np.array(self.period_range)
+        return f"{low:,.4g} to {high:,.5g} {unit}"
+
     def settings(self) -> dict[str, str]:
         trials = self.false_alarm.trials if self.false_alarm else 1
         given = {"trials": f"{trials:g}", "seed": str(self.seed)}
         if self.redshift is not None:
             given["redshift"] = f"{self.redshift:g}"
-        return {"periods": " to ".join(map(format_period, self.period_range)), **given}
+        return {"periods": self._range, **given}
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON types."""
@@ -314,7 +320,7 @@ class SearchResult(Inferred):
         bands = "" if lc.bands == (UNNAMED_BAND,) else f" in {', '.join(lc.bands)}"
         rows = [
             ("data", f"{len(lc):,} points{bands} over {format_period(lc.span)}"),
-            ("periods searched", " to ".join(format_period(end, 4) for end in self.period_range)),
+            ("periods searched", self._range),
             ("period", f"{_interval(best)} {unit} (probability {best.probability:.2f})"),
             *(("  or", f"{_interval(m)} {unit} ({m.probability:.2f})") for m in rivals[:3]),
         ]
