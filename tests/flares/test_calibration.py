@@ -7,6 +7,8 @@ from multiband_gp.flares.preparation import split
 from multiband_gp.flares.surrogates import Surrogates, structure_function
 from multiband_gp.solvers.cores import threads
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_structure_function_matches_a_sum_over_pairs():
     rng = np.random.default_rng(0)

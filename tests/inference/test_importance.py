@@ -14,6 +14,8 @@ from multiband_gp.inference.sampling import importance
 from multiband_gp.inference.sampling.weights import pareto_k
 from tests.reference import covariance, light_curve, log_density
 
+pytestmark = pytest.mark.slow
+
 
 def assert_agrees(evidence, truth, truth_error=0.0):
     assert evidence.ln_z_error < 0.1
@@ -73,7 +75,6 @@ def test_period_modes_against_quadrature(amplitude):
     assert np.mean(evidence.posterior["period"] < 2) == pytest.approx(short, abs=0.06)
 
 
-@pytest.mark.slow
 def test_ten_parameters_split_between_aliases_against_nested_sampling():
     qpo = k.DRW(p.LogUniform(30, 1e3)) * k.Cosine(p.LogUniform(0.7, 6))
     icm = mgp.ICM(qpo, W=p.LogUniform(0.01, 1))

@@ -31,6 +31,7 @@ def pg1302(real_data):
         ("sinusoid", 1320.24, (5.67, 5.55, 5.82)),
     ],
 )
+@pytest.mark.slow
 def test_pg1302_against_nested_sampling(pg1302, name, ln_z, years):
     assert pg1302.joint[name].ln_z == pytest.approx(ln_z, abs=0.3)
     assert pg1302.joint[name].ln_z_error < 0.15

@@ -14,6 +14,8 @@ from multiband_gp.periodicity.shapes import FAMILIES
 from multiband_gp.results import Mode
 from validation.false_alarms import simulate
 
+pytestmark = pytest.mark.slow
+
 
 def nights(random, count=250, span=1500):
     return 57_000 + random.choice(span, count, replace=False) + random.normal(0, 0.08, count)
@@ -183,7 +185,6 @@ def test_a_narrow_range_still_finds_eclipses(period):
     assert result.period.median == pytest.approx(9.317, rel=3e-4)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("index", [79, 161, 162])
 def test_a_few_bad_points_are_no_eclipses(real_data, index):
     result = mgp.search(simulate("2% outliers", index), false_alarm=False, seed=index)

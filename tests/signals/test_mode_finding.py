@@ -8,6 +8,8 @@ from multiband_gp import kernels as k
 from multiband_gp import priors as p
 from multiband_gp import signals as s
 
+pytestmark = pytest.mark.slow
+
 
 def dips(t, period, phase):
     return 0.4 * np.exp(8 * (np.cos(2 * np.pi * t / period + phase) - 1))
