@@ -39,7 +39,7 @@ def by_every_route(index):
 
 
 def _counted(table):
-    """The first half of each table served to build the null, so a share is taken from its end."""
+    """A share is taken from the end of the table, since its start served to build the null."""
     names = objects(table)[::-1][: size(len(objects(table)))]
     found = in_parallel(verdict_of, [(table, name) for name in names])
     periodic = [each for each in found if each[0] == "periodic"]

@@ -53,7 +53,9 @@ def add_q_values(table: pd.DataFrame, trials: int | None = None) -> pd.DataFrame
     trials = max(trials or 0, len(searched))
     single = searched["false_alarm_probability"].to_numpy()
     corrected, q = after_trials(single, trials), q_values(single, trials)
-    cases = zip(searched["ln_bayes_factor"], single, corrected, searched["cycles"], strict=True)
+    other = searched.reindex(columns=["has_other_cause"]).astype("boolean").fillna(False).iloc[:, 0]
+    ln_b, cycles = searched["ln_bayes_factor"], searched["cycles"]
+    cases = zip(ln_b, single, corrected, cycles, other, strict=True)
     columns = {
         "false_alarm_after_trials": corrected,
         "q_value": q,

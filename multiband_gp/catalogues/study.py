@@ -39,6 +39,7 @@ COLUMNS = {
     "false_alarm_probability_error": "float64",
     "false_alarm_kind": "string",
     "cycles": "float64",
+    "has_other_cause": "boolean",
     "screen_ln_bayes_factor": "float64",
     "n_points": "Int64",
     "seed": "Int64",
@@ -138,6 +139,7 @@ def _columns(result: SearchResult) -> Row:
         "period_probability": result.period.modes[0].probability,
         "ln_bayes_factor_error": result.ln_bayes_factor_error,
         "cycles": result.cycles,
+        "has_other_cause": result.has_other_cause,
         **_bounded(result.ln_bayes_factor),
     }
     if alarm := result.false_alarm:

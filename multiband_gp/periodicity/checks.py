@@ -16,7 +16,7 @@ from multiband_gp.inference import Evidence
 from multiband_gp.periodicity.diagnosis import Diagnosis
 from multiband_gp.periodicity.evidences import OVERWHELMING
 from multiband_gp.periodicity.null import MOST_NULL_DEFICIT
-from multiband_gp.periodicity.observing import biases_in, rhythms_of
+from multiband_gp.periodicity.observing import biases_in, rhythm_near, rhythms_of
 from multiband_gp.periodicity.period import Period
 from multiband_gp.priors import Role
 from multiband_gp.results import Check
@@ -53,6 +53,8 @@ class Searched(Protocol):
     def cycles(self) -> float: ...
     @property
     def shape(self) -> str: ...
+    @property
+    def could_be_observing(self) -> bool: ...
     @property
     def verdict(self) -> str: ...
     @property
@@ -211,14 +213,11 @@ def _period(result: Searched) -> Iterator[Check]:
 
 def _aliases(result: Searched) -> Iterator[Check]:
     lc, (best, *rivals) = result.lc, result.period.modes
-    frequency, blur = 1 / best.median, max(1 / lc.span, 1 / best.low - 1 / best.high)
-    near = [
-        f"The period is close to {'' if order == 1 else f'1/{order} of '}{name}, which the "
-        "observing follows."
-        for name, rhythm in rhythms_of(lc).items()
-        for order in (1, 2, 3)[: 1 if result.ln_bayes_factor > OVERWHELMING else 3]
-        if abs(frequency - order / rhythm) < min(blur, 0.1 * frequency) and 2 * rhythm < lc.span
-    ][:1]
+    frequency, near = 1 / best.median, []
+    if rhythm := rhythm_near(lc, best, 1 if result.ln_bayes_factor > OVERWHELMING else 3):
+        near += [f"The period is close to {rhythm}, which the observing follows."]
+    if result.could_be_observing:
+        near += ["The signal is smaller than the errors, so the observing could have caused it."]
     if best.probability < SURE_PERIOD:
         near += [f"The period's probability is only {best.probability:.2f}."]
         near += [

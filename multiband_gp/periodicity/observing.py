@@ -15,6 +15,7 @@ from multiband_gp.data import RHYTHMS, LightCurve
 from multiband_gp.kernels import QPO, Scaled
 from multiband_gp.model import ICM, Marginal, Model
 from multiband_gp.priors import LogUniform, Prior, Role
+from multiband_gp.results import Mode
 from multiband_gp.signals import Waveform
 
 EARTHLY_RHYTHMS = {
@@ -50,6 +51,21 @@ def rhythms_of(lc: LightCurve) -> dict[str, float]:
     for instrument in {*filter(None, lc.instruments), *_binned_like(lc)}:
         rhythms |= RHYTHMS[instrument]
     return {cause: period / (1 + lc.redshift) for cause, period in rhythms.items()}
+
+
+def rhythm_near(lc: LightCurve, mode: Mode, most_order: int) -> str | None:
+    """In words, the rhythm of the observing or its harmonic that this period is close to.
+
+    The seasons spread a nightly rhythm by a cycle a year to either side.
+    """
+    rhythms, frequency = rhythms_of(lc), 1 / mode.median
+    blur = max(1 / lc.span, 1 / mode.low - 1 / mode.high)
+    for (cause, rhythm), order in product(rhythms.items(), range(1, most_order + 1)):
+        is_nightly = rhythm <= rhythms["a three-night cadence"]
+        width = min(max(blur, is_nightly / rhythms["the year"]), 0.1 * frequency)
+        if abs(frequency - order / rhythm) < width and 2 * rhythm < lc.span:
+            return cause if order == 1 else f"1/{order} of {cause}"
+    return None
 
 
 def _binned_like(lc: LightCurve) -> list[str]:

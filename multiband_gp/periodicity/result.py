@@ -18,13 +18,14 @@ from multiband_gp.periodicity.diagnosis import Diagnosis, Sensitivity
 from multiband_gp.periodicity.events import FEWEST_CYCLES
 from multiband_gp.periodicity.evidences import Coherent, own_periods, period_samples
 from multiband_gp.periodicity.false_alarm import CANDIDATE_BELOW, PERIODIC_BELOW, FalseAlarm
+from multiband_gp.periodicity.observing import rhythm_near
 from multiband_gp.periodicity.period import Period, summarise, with_exact_aliases
 from multiband_gp.printing import Table
 from multiband_gp.results import Canvas, Check, Interval, plain
 from multiband_gp.signals import Flare
 from multiband_gp.solvers import serial_blas
 
-CANDIDATE_LN_BAYES_FACTOR = 5.0
+STRONG_LN_BAYES_FACTOR = 5.0
 _PERIODOGRAM_POINTS, _SHAPE_DRAWS = 3_000, 400
 # The checks whose findings are printed even where they pass.
 _REPORTED = (
@@ -69,12 +70,21 @@ class Periodogram(NamedTuple):
 
 
 def verdict_for(
-    ln_bayes_factor: float, single: float | None, corrected: float | None, cycles: float
+    ln_bayes_factor: float,
+    single: float | None,
+    corrected: float | None,
+    cycles: float,
+    has_other_cause: bool = False,
 ) -> str:
-    """From the false-alarm probability before and after trials, which is None if uncalibrated."""
+    """From the false-alarm probability before and after trials, which is None if uncalibrated.
+
+    A weak Bayes factor is no discovery however rarely the null gives it, since real noise departs
+    from any null by that much.
+    """
+    is_strong = ln_bayes_factor > STRONG_LN_BAYES_FACTOR
     if single is None or corrected is None:
-        return "candidate" if ln_bayes_factor > CANDIDATE_LN_BAYES_FACTOR else "no evidence"
-    if corrected < PERIODIC_BELOW and cycles >= FEWEST_CYCLES:
+        return "candidate" if is_strong else "no evidence"
+    if corrected < PERIODIC_BELOW and is_strong and cycles >= FEWEST_CYCLES and not has_other_cause:
         return "periodic"
     return "candidate" if single < CANDIDATE_BELOW else "no evidence"
 
@@ -252,8 +262,25 @@ class SearchResult(Inferred):
         alarm, default = self._weakest_alarm, self.default_ln_bayes_factor
         weakest = min(self.ln_bayes_factor, np.inf if default is None else default)
         single, corrected = (alarm.single, alarm.probability) if alarm else (None, None)
-        verdict = verdict_for(weakest, single, corrected, self.cycles)
-        return "candidate" if verdict == "periodic" and self.stronger_period else verdict
+        return verdict_for(weakest, single, corrected, self.cycles, self.has_other_cause)
+
+    @cached_property
+    def could_be_observing(self) -> bool:
+        """Whether the signal keeps time with the observing, and its rms is below the errors.
+
+        The null's biases are smooth. The Sun's passage or the end of each night leaves a sharp one.
+        """
+        lc = self.lc
+        if not self.ln_bayes_factor > 0 or not rhythm_near(lc, self.period.modes[0], 3):
+            return False
+        signal = self.predict(lc.time, part="periodic")[0][lc.band_index, np.arange(len(lc))]
+        bands = (lc.band_index == band for band in range(len(lc.bands)))
+        return all(np.std(signal[mine]) < np.median(lc.error[mine]) for mine in bands)
+
+    @property
+    def has_other_cause(self) -> bool:
+        """Whether the observing, or a stronger period outside the range, could give this peak."""
+        return self.stronger_period is not None or self.could_be_observing
 
     @cached_property
     def diagnosis(self) -> Diagnosis:

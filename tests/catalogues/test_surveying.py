@@ -175,6 +175,8 @@ def test_verdicts_count_the_trials():
     columns = {"false_alarm_probability": [1e-5, 1e-9, 1e-9, 0.5], "cycles": [9, 9, 2, 9]}
     table = pd.DataFrame(columns).assign(ln_bayes_factor=[9, 20, 19, 0])
     assert list(add_q_values(table).verdict) == ["periodic", "candidate", "periodic", "no evidence"]
+    doubted = add_q_values(table.assign(has_other_cause=[True, False, None, None]))
+    assert list(doubted.verdict) == ["periodic", "candidate", "candidate", "no evidence"]
     among_many = add_q_values(table, 100_000)
     assert list(among_many.verdict) == ["periodic", "candidate", "candidate", "no evidence"]
     assert list(among_many.discovery) == [True, True, False, False]

@@ -85,3 +85,13 @@ def test_a_star_whose_period_is_near_half_a_day(real_data, star, period, seed):
     lc = mgp.read(real_data / "rrlyrae_s82.parquet", object=star)
     result = mgp.search(lc, period=(0.2, 1.2), false_alarm=False, qpo=False, seed=seed)
     assert result.period.median == pytest.approx(period, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("table", "name"), [("agn_ztf", "ZTF19aalamat"), ("blazars_fermi", "4FGL J2229.7-0832")]
+)
+def test_a_faint_sharp_signal_at_the_day_or_the_year_has_another_cause(real_data, table, name):
+    lc = mgp.read(real_data / f"{table}.parquet", object=name)
+    result = mgp.search(lc, qpo=False, false_alarm=False)
+    assert result.ln_bayes_factor > 5
+    assert result.has_other_cause

@@ -209,6 +209,8 @@ def test_bad_input_is_refused(lc, options, words):
         ((9, 1e-4, 1e-4, 3), "periodic"),
         ((9, 1e-4, 1e-4, 2.9), "candidate"),
         ((9, 1e-4, 0.06, 9), "candidate"),
+        ((2, 4e-4, 4e-4, 9), "candidate"),
+        ((9, 1e-4, 1e-4, 9, True), "candidate"),
         ((9, 0.02, 0.02, 9), "no evidence"),
         ((5.1, None, None, 9), "candidate"),
         ((4.9, None, None, 9), "no evidence"),
