@@ -271,7 +271,7 @@ class SearchResult(Inferred):
         The null's biases are smooth. The Sun's passage or the end of each night leaves a sharp one.
         """
         lc = self.lc
-        if not self.ln_bayes_factor > 0 or not rhythm_near(lc, self.period.modes[0], 3):
+        if not self.ln_bayes_factor > 0 or not rhythm_near(lc, self.period.modes[0], 1):
             return False
         signal = self.predict(lc.time, part="periodic")[0][lc.band_index, np.arange(len(lc))]
         bands = (lc.band_index == band for band in range(len(lc.bands)))
