@@ -217,7 +217,7 @@ def _aliases(result: Searched) -> Iterator[Check]:
     if rhythm := rhythm_near(lc, best, 1 if result.ln_bayes_factor > OVERWHELMING else 3):
         near += [f"The period is close to {rhythm}, which the observing follows."]
     if result.could_be_observing:
-        near += ["The signal is smaller than the errors, so the observing could have caused it."]
+        near += ["The signal is not far above the errors, so the observing could be its cause."]
     if best.probability < SURE_PERIOD:
         near += [f"The period's probability is only {best.probability:.2f}."]
         near += [

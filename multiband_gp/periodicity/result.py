@@ -26,6 +26,8 @@ from multiband_gp.signals import Flare
 from multiband_gp.solvers import serial_blas
 
 STRONG_LN_BAYES_FACTOR = 5.0
+_LARGEST_BIAS = 3.0
+"""The rms, in errors, up to which the observing could cause a signal."""
 _PERIODOGRAM_POINTS, _SHAPE_DRAWS = 3_000, 400
 # The checks whose findings are printed even where they pass.
 _REPORTED = (
@@ -266,7 +268,7 @@ class SearchResult(Inferred):
 
     @cached_property
     def could_be_observing(self) -> bool:
-        """Whether the signal keeps time with the observing, and its rms is below the errors.
+        """Whether the signal keeps time with the observing, and is not far above the errors.
 
         The null's biases are smooth. The Sun's passage or the end of each night leaves a sharp one.
         """
@@ -275,7 +277,7 @@ class SearchResult(Inferred):
             return False
         signal = self.predict(lc.time, part="periodic")[0][lc.band_index, np.arange(len(lc))]
         bands = (lc.band_index == band for band in range(len(lc.bands)))
-        return all(np.std(signal[mine]) < np.median(lc.error[mine]) for mine in bands)
+        return all(np.std(signal[at]) < _LARGEST_BIAS * np.median(lc.error[at]) for at in bands)
 
     @property
     def has_other_cause(self) -> bool:

@@ -88,7 +88,7 @@ def test_a_star_whose_period_is_near_half_a_day(real_data, star, period, seed):
 
 
 @pytest.mark.parametrize(
-    ("table", "name"), [("agn_ztf", "ZTF19aalamat"), ("blazars_fermi", "4FGL J2229.7-0832")]
+    ("table", "name"), [("agn_ztf", "ZTF19aalamat"), ("blazars_fermi", "4FGL J1207.7-0106")]
 )
 def test_a_faint_sharp_signal_at_the_day_or_the_year_has_another_cause(real_data, table, name):
     lc = mgp.read(real_data / f"{table}.parquet", object=name)
