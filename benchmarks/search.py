@@ -57,10 +57,9 @@ def variable_stars(each_kind=3):
     stars = pd.read_csv(data_folder() / "variables_periods.csv").query("use == 'test'")
     table = pd.read_parquet(data_folder() / "variables.parquet").groupby("object")
     curves = [mgp.read(table.get_group(o)) for o in stars.groupby("kind").head(each_kind)["object"]]
+    curves = [lc for lc in curves if np.bincount(lc.band_index).max() >= 12]  # PDM refuses fewer.
     ours = [timed(lambda lc=lc: mgp.search(lc, period=(0.04, lc.span / 2)))[0] for lc in curves]
-    note = (
-        f"means over {len(curves)} real stars of eight kinds; PDM gives a period and nothing else"
-    )
+    note = f"means over {len(curves)} real stars of many kinds; PDM gives a period and nothing else"
     work = "`search` of a variable star, from 0.04 d, with calibration"
     return row(work, np.mean(ours), 2, "cuPeriod's PDM", np.mean(pdm_seconds(curves, 0.04)), note)
 
